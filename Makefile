@@ -1,0 +1,54 @@
+BIN := .conda/bin
+ENV := .conda/.ready
+# CHAPTER=04 narrows `make execute` to the notebooks whose names start that way.
+NOTEBOOKS := $(sort $(wildcard book/*/$(CHAPTER)*.ipynb))
+
+# Notebook kernels start `python` from the PATH. CmdStan is the environment's own.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+unexport CMDSTAN
+
+.PHONY: book test test-real quick lint compile env execute studies bench lab clean
+
+book: env
+	$(BIN)/jupyter-book build --all --warningiserror --keep-going --nitpick --quiet .
+
+test: lint compile
+	$(BIN)/pytest -m "not real" --nbval-lax --nbval-current-env tests $(NOTEBOOKS)
+
+test-real: env
+	$(BIN)/pytest -m real
+
+quick: lint compile
+	$(BIN)/pytest -m "not real and not slow"
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+compile: env
+	ls stan/*.stan tests/stan/*.stan | xargs -n 1 -P 2 \
+		$(BIN)/python -c 'import sys, tumordyn; tumordyn.stan_model(sys.argv[1])'
+
+execute: compile
+	$(BIN)/python scripts/execute_notebooks.py $(NOTEBOOKS)
+
+studies: env
+	$(BIN)/python -m studies $(STUDY)
+
+lab: env
+	$(BIN)/python -m pip install --quiet --editable ".[lab]"
+	$(BIN)/jupyter lab book
+
+env: $(ENV)
+
+$(ENV): .conda/.created pyproject.toml
+	$(BIN)/python -m pip install --quiet --root-user-action ignore --editable ".[book,test]"
+	touch $@
+
+.conda/.created: environment.yml
+	scripts/create_env.sh environment.yml "$(CURDIR)/.conda"
+	touch $@
+
+clean:
+	rm -rf _build

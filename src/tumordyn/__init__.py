@@ -1,0 +1,47 @@
+"""Bayesian models of tumor response, resistance and relapse."""
+
+from tumordyn.cohort.dynamics import advance, ar1_coefficients, drift, populations
+from tumordyn.cohort.fit import fit_cohort
+from tumordyn.cohort.milestones import nadir_time, regrowth_time
+from tumordyn.cohort.model import CohortModel
+from tumordyn.cohort.priors import CohortPriors, Prior
+from tumordyn.cohort.problem import CohortProblem
+from tumordyn.cohort.simulate import Simulation, simulate_cohort, visit_schedule
+from tumordyn.cohort.trial import TRIAL_POPULATION, TRIAL_PRIORS, TRIAL_WEEKS, simulate_trial
+from tumordyn.data.measurements import read_measurements
+from tumordyn.data.public import load_lesions, load_prostate, load_untreated_mice, load_xenografts
+from tumordyn.sampling.diagnostics import ConvergenceWarning, Diagnosis, diagnose
+from tumordyn.sampling.programs import stan_file, stan_model
+from tumordyn.sampling.toolchain import find_cmdstan
+
+__all__ = [
+    "TRIAL_POPULATION",
+    "TRIAL_PRIORS",
+    "TRIAL_WEEKS",
+    "CohortModel",
+    "CohortPriors",
+    "CohortProblem",
+    "ConvergenceWarning",
+    "Diagnosis",
+    "Prior",
+    "Simulation",
+    "advance",
+    "ar1_coefficients",
+    "diagnose",
+    "drift",
+    "find_cmdstan",
+    "fit_cohort",
+    "load_lesions",
+    "load_prostate",
+    "load_untreated_mice",
+    "load_xenografts",
+    "nadir_time",
+    "populations",
+    "read_measurements",
+    "regrowth_time",
+    "simulate_cohort",
+    "simulate_trial",
+    "stan_file",
+    "stan_model",
+    "visit_schedule",
+]

@@ -1,0 +1,1 @@
+"""Two compartments: dynamics, priors, simulation and fitting."""

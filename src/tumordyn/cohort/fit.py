@@ -1,0 +1,111 @@
+"""Fit the two-compartment model to a cohort."""
+
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from tumordyn.cohort.model import CohortModel, Error, ErrorSd, Rates
+from tumordyn.cohort.priors import CohortPriors
+from tumordyn.cohort.problem import CohortProblem
+from tumordyn.cohort.results import to_datatree
+from tumordyn.cohort.tuning import refine_hints
+from tumordyn.sampling.chains import Chains, Draws
+from tumordyn.sampling.converge import sample_to_convergence
+from tumordyn.sampling.diagnostics import ConvergenceWarning, diagnose, diagnose_draws
+from tumordyn.sampling.programs import stan_model
+
+PILOT_LENGTHS = (60, 150, 300)
+ENOUGH_PILOT_ESS = 20
+FEWEST_DRAWS = 10
+
+
+def fit_cohort(
+    data: pd.DataFrame,
+    rates: Rates = CohortModel.rates,
+    *,
+    error: Error = CohortModel.error,
+    error_sd: ErrorSd = CohortModel.error_sd,
+    priors: CohortPriors | None = None,
+    resolution: float | None = None,
+    seed: int | None = None,
+    draws: int = 1000,
+    max_iterations: int | None = None,
+    adapt_delta: float = 0.9,
+) -> xr.DataTree:
+    """Return the posterior of the hierarchical two-compartment model, as an ArviZ DataTree.
+
+    `data` is a measurement table. `rates` is ``"drifting"`` or ``"constant"``. The log reading
+    `error` is ``"student"`` (t with four degrees of freedom) or ``"lognormal"``, and its scale
+    `error_sd` is ``"shared"`` or varies by ``"subject"``. `priors` default to
+    ``CohortPriors.for_data(data)``. `resolution` is the step to which sizes were rounded; by
+    default it is read from the data.
+
+    Four chains run for `draws` iterations, and on to `max_iterations` (20 times `draws` by
+    default) while R-hat or ESS falls short; at most `draws` of each are kept. The first
+    divergence restarts them with half the step size. A fit that has still not converged is
+    returned with a `ConvergenceWarning`.
+    """
+    max_iterations = 20 * draws if max_iterations is None else max_iterations
+    _check_settings(seed, draws, max_iterations, adapt_delta)
+    problem = CohortProblem.of(data, CohortModel(rates, error, error_sd), priors, resolution)
+    seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
+    rng = np.random.default_rng(seed)
+    chains = Chains(stan_model("cohort"), rng)
+
+    def population(values: Draws) -> Draws:
+        return problem.model.population_from(values["mu"], values["omega"])
+
+    started = time.perf_counter()
+    stan_data: dict[str, Any] = problem.stan_data()
+    pilot = chains.run(
+        stan_data, "Finding the posterior", 40, warmup=80, max_treedepth=6, learn_metric=True
+    )
+    for length in PILOT_LENGTHS:
+        stan_data = refine_hints(stan_data, pilot.draws)
+        pilot = chains.run(
+            stan_data, "Tuning the sampler", length, warmup=30, max_treedepth=8, learn_metric=True
+        )
+        if diagnose_draws(population(pilot.draws), 0).table.ess_bulk.min() > ENOUGH_PILOT_ESS:
+            break
+    values_per_draw = sum(values[0, 0].size for values in pilot.draws.values())
+    del pilot
+    sample = sample_to_convergence(
+        chains,
+        stan_data,
+        population,
+        draws=draws,
+        max_iterations=max_iterations,
+        adapt_delta=adapt_delta,
+        values_per_draw=values_per_draw,
+    )
+
+    fit = to_datatree(problem, sample.draws, sample.stats, rng)
+    fit.attrs |= {
+        "seed": seed,
+        "adapt_delta": adapt_delta,
+        "iterations": sample.iterations,
+        "thinning": sample.thinning,
+        "restarts": int(sample.restarted),
+        "seconds": time.perf_counter() - started,
+    }
+    diagnosis = diagnose(fit)
+    if not diagnosis.ok:
+        warnings.warn(str(diagnosis), ConvergenceWarning, stacklevel=2)
+    return fit
+
+
+def _check_settings(seed: int | None, draws: int, max_iterations: int, adapt_delta: float) -> None:
+    floors = [
+        ("seed", seed or 0, 0),
+        ("draws", draws, FEWEST_DRAWS),
+        ("max_iterations", max_iterations, draws),
+    ]
+    for name, value, least in floors:
+        if not isinstance(value, int | np.integer) or value < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if not 0 < adapt_delta < 1:
+        raise ValueError(f"adapt_delta must be between 0 and 1, not {adapt_delta!r}.")

@@ -1,0 +1,104 @@
+"""Simulated cohorts, with the truth that made them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from tumordyn.cohort.knots import Knots
+from tumordyn.cohort.model import CohortModel, Error, ErrorSd, Rates, subject_values, to_link
+from tumordyn.cohort.paths import size_at_scans, trace_paths
+from tumordyn.cohort.priors import CohortPriors
+from tumordyn.cohort.reading import draw_readings
+
+
+class Simulation(NamedTuple):
+    """A measurement table, and the truth under the names that a fit's posterior uses."""
+
+    data: pd.DataFrame
+    truth: xr.Dataset
+
+
+def visit_schedule(subjects: int, times: ArrayLike) -> pd.DataFrame:
+    """Return a table in which subjects P01, P02, ... are each scanned at all of `times`."""
+    names = [f"P{k + 1:0{max(2, len(str(subjects)))}}" for k in range(subjects)]
+    visits = pd.MultiIndex.from_product(
+        [names, np.asarray(times, float)], names=["subject", "time"]
+    )
+    return visits.to_frame(index=False)
+
+
+def simulate_cohort(
+    population: Mapping[str, ArrayLike] | CohortPriors,
+    visits: pd.DataFrame,
+    rates: Rates = CohortModel.rates,
+    *,
+    error: Error = CohortModel.error,
+    error_sd: ErrorSd = CohortModel.error_sd,
+    lod: ArrayLike | None = None,
+    resolution: float = 0.0,
+    seed: int | np.random.Generator | None = None,
+) -> Simulation:
+    """Simulate the model that `fit_cohort` fits, at the subjects and times in `visits`.
+
+    `population` gives each population parameter, such as ``shrink_rate_median`` and
+    ``shrink_rate_spread``, or is a set of priors to draw them from. Readings are rounded to
+    `resolution` and censored below `lod`, which is one limit or one for each row of `visits`.
+    """
+    model, rng = CohortModel(rates, error, error_sd), np.random.default_rng(seed)
+    if isinstance(population, CohortPriors):
+        population = population.draw(model, rng)
+    values = _checked_population(population, model)
+    table = _checked_visits(visits).assign(limit=0.0 if lod is None else np.asarray(lod, float))
+    table = table.sort_values(["subject", "time"], kind="stable", ignore_index=True)
+    knots = Knots.for_visits(table)
+
+    subjects = {
+        effect: subject_values(values, effect, rng.standard_normal(len(knots.names)))
+        for effect in model.effects
+    }
+    shocks = rng.standard_normal((2, len(knots.time))) if model.drifting else None
+    truth = xr.Dataset(values).merge(trace_paths(knots, subjects, shocks))
+    reading = draw_readings(
+        size_at_scans(truth, knots),
+        subjects["error_sd"][knots.subject[knots.of_scan]],
+        np.asarray(resolution),
+        heavy_tails=model.heavy_tails,
+        rng=rng,
+    )
+    limit = table.pop("limit")
+    data = table.assign(size=np.maximum(reading, limit), censored=reading < limit)
+    if data.duplicated(["subject", "time"]).any():
+        data["replicate"] = (data.groupby(["subject", "time"]).cumcount() + 1).astype(str)
+    return Simulation(data, truth)
+
+
+def _checked_population(
+    population: Mapping[str, ArrayLike], model: CohortModel
+) -> dict[str, float]:
+    missing = [name for name in model.population if name not in population]
+    if missing:
+        raise ValueError(f"The population needs a value for: {', '.join(missing)}.")
+    values = {name: float(np.asarray(population[name])) for name in model.population}
+    for name, value in values.items():
+        effect, _, kind = name.rpartition("_")
+        with np.errstate(all="ignore"):
+            valid = np.isfinite(to_link(effect, value)) if kind == "median" else 0 <= value < np.inf
+        if not valid:
+            raise ValueError(
+                f"{name} cannot be {value}. A median is positive, a fraction is below 1, and a "
+                "spread is not negative."
+            )
+    return values
+
+
+def _checked_visits(visits: pd.DataFrame) -> pd.DataFrame:
+    if visits.empty or not {"subject", "time"} <= set(visits.columns):
+        raise ValueError("visits needs the columns subject and time, and a row for each scan.")
+    table = visits[["subject", "time"]].astype({"subject": str, "time": float})
+    if not np.isfinite(table["time"]).all():
+        raise ValueError("A visit has no time. Give a finite number in every row of visits.")
+    return table

@@ -1,0 +1,138 @@
+"""The public data sets that the book uses. They are downloaded on demand, never shipped."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from tumordyn.cache import cache_folder
+from tumordyn.data.measurements import read_measurements
+from tumordyn.progress import progress
+
+HOST = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class PublicFile:
+    """A file in the ``data`` folder of a GitHub repository, pinned to a commit and a hash."""
+
+    name: str
+    repository: str
+    commit: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        return f"{HOST}/{self.repository}/{self.commit}/data/{self.name}"
+
+    def fetch(self) -> Path:
+        """Return a checked copy, from the folder in ``TUMORDYN_DATA`` or else by download."""
+        import pooch
+
+        folder = os.environ.get("TUMORDYN_DATA")
+        if folder:
+            path = Path(folder).expanduser() / self.name
+            if not path.is_file() or pooch.file_hash(str(path)) != self.sha256:
+                fault = "differs from the published file" if path.is_file() else "does not exist"
+                raise ValueError(
+                    f"TUMORDYN_DATA is set, but {path} {fault}. Save {self.url} there, or unset "
+                    "the variable to have it downloaded."
+                )
+            return path
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            with progress(f"Downloading {self.name}"):
+                return Path(pooch.retrieve(self.url, self.sha256, self.name, cache_folder("data")))
+        except (OSError, ValueError) as error:
+            raise RuntimeError(
+                f"Could not download {self.name}. Check the network connection, or save {self.url} "
+                f"in a folder and name that folder in TUMORDYN_DATA. The cause: {error}"
+            ) from error
+
+
+LESIONS = PublicFile(
+    "journal.pcbi.1009822.s006.xlsx",
+    "RCONIS/tgi-os-training",
+    "5591861acdebc4f70c5747316b6c684b6c5ea8eb",
+    "ffca72e8b9a54129d2245c315ba89d8169e63dbd2c971119a63f454e5fe63e3d",
+)
+PROSTATE = PublicFile(
+    "sampleData.rda",
+    "cran/tumgr",
+    "7d8883823e0e4a0c0a59a61e7d1e0e22a1e762d7",
+    "0f4330a9e0d3af9fd76ae99e8bc333ec5a84b97cf1b4656c2bfee64de5edc7a0",
+)
+XENOGRAFTS = PublicFile(
+    "xenografts.rda",
+    "caravagnalab/biPOD",
+    "f99e3dca6a8f36672dbb49355839484799f6e2dc",
+    "d3797cd393bbc704950c75ee04855c5c5014f0db11f9fc74dc1cdd5cb76d5e16",
+)
+BREAST_MICE = PublicFile(
+    "breast_vol_data.txt",
+    "cristinavaghi/plumky",
+    "b1abd49e1975d7d5f9ac4085daf528b7bec4a1d9",
+    "f6641ce7319b7fb99d6d41bbe1f2eff0cc17fe8385030178234c34e9bda5df27",
+)
+LUNG_MICE = PublicFile(
+    "lung_vol_data.txt",
+    "cristinavaghi/plumky",
+    "b1abd49e1975d7d5f9ac4085daf528b7bec4a1d9",
+    "7bba01a08c1c134f7823699d8a0b329062553942fac8b93368d28aac23b04048",
+)
+
+
+def load_lesions(study: int, lod: float = 5.0) -> pd.DataFrame:
+    """One lesion's longest diameter (mm) by day, for each patient in one of five trials.
+
+    From Ghaffari Laleh et al. 2022, PLoS Comput Biol 18(2):e1009822, S1 Data. The workbook states
+    no limit of detection; readings below `lod` are censored at it. One visit in study 5 has two
+    readings that disagree, and both are left out. The group is the trial arm.
+    """
+    if study not in range(1, 6):
+        raise ValueError(f"study must be 1, 2, 3, 4 or 5, not {study!r}.")
+    # The IDs have up to 19 digits, more than a float holds.
+    sheet = pd.read_excel(LESIONS.fetch(), sheet_name=f"Study{study}", dtype=str)
+    sheet.columns = ["subject", "time", "size", "group"]
+    sheet.index += 2  # as the rows are numbered in a spreadsheet
+    return read_measurements(sheet, lod, repeats="drop")
+
+
+def load_prostate() -> pd.DataFrame:
+    """Tumor burden by day for 68 men with prostate cancer: the R package tumgr's example data."""
+    return read_measurements(_read_r_table(PROSTATE), subject="name", time="date")
+
+
+def load_xenografts() -> pd.DataFrame:
+    """Tumor volume by day from the start of treatment in eight mice, four of them treated.
+
+    From Sauer et al. 2023, doi:10.15252/emmm.202215729, as shipped with biPOD. Mouse 530 has two
+    readings on day 71, one ten times the other; both are kept, as replicates.
+    """
+    columns = {"mouse": "subject", "tumour_volume": "size", "treatment_group": "group"}
+    return read_measurements(_read_r_table(XENOGRAFTS).rename(columns=columns), repeats="keep")
+
+
+def load_untreated_mice(tumor: Literal["breast", "lung"]) -> pd.DataFrame:
+    """Tumor volume (cubic mm) by day since implantation in 66 (breast) or 20 (lung) mice.
+
+    From Vaghi et al. 2020, PLoS Comput Biol 16(2):e1007178, and Benzekry et al. 2014, PLoS Comput
+    Biol 10(8):e1003800.
+    """
+    files = {"breast": BREAST_MICE, "lung": LUNG_MICE}
+    if tumor not in files:
+        raise ValueError(f"tumor must be 'breast' or 'lung', not {tumor!r}.")
+    return read_measurements(files[tumor].fetch(), subject="ID", size="Observation")
+
+
+def _read_r_table(file: PublicFile) -> pd.DataFrame:
+    import rdata
+
+    with warnings.catch_warnings():
+        # A tibble is read as the data frame that it is.
+        warnings.filterwarnings("ignore", "Missing constructor for R class")
+        (table,) = rdata.read_rda(file.fetch()).values()
+    return table

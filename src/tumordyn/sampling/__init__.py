@@ -1,0 +1,1 @@
+"""Find CmdStan, compile each program once, sample and diagnose."""

@@ -1,0 +1,139 @@
+"""Four NUTS chains that can be run a stretch at a time, each from where it last stopped."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cmdstanpy
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tumordyn.progress import progress
+from tumordyn.sampling.diagnostics import CHAINS
+from tumordyn.sampling.workspace import workspace
+
+Draws = dict[str, NDArray[Any]]
+
+# CmdStan's name for each statistic, and ArviZ's.
+STATISTICS = {
+    "lp__": ("lp", float),
+    "accept_stat__": ("acceptance_rate", float),
+    "stepsize__": ("step_size", float),
+    "treedepth__": ("tree_depth", int),
+    "n_leapfrog__": ("n_steps", int),
+    "divergent__": ("diverging", bool),
+    "energy__": ("energy", float),
+}
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive draws and their sampler statistics, as arrays of shape (chain, draw, ...)."""
+
+    draws: Draws
+    stats: Draws
+
+
+class Chains:
+    """The state of a sampler: where each chain is, its step size, and their shared metric."""
+
+    def __init__(self, model: cmdstanpy.CmdStanModel, rng: np.random.Generator) -> None:
+        self.model = model
+        self.rng = rng
+        # Each chain starts at its own uniform draw from (-1, 1) in every unconstrained coordinate.
+        self.position: float | list[Draws] = 1.0
+        self.step_size: list[float] | None = None
+        self.inv_metric: NDArray[np.float64] | None = None
+
+    def run(
+        self,
+        data: Mapping[str, Any],
+        task: str,
+        draws: int,
+        *,
+        warmup: int = 0,
+        adapt_delta: float = 0.8,
+        max_treedepth: int = 10,
+        learn_metric: bool = False,
+    ) -> Stretch:
+        """Tune the step size for `warmup` iterations, then return `draws` more from each chain.
+
+        With `learn_metric`, these draws set the metric for later runs.
+        """
+        options: dict[str, Any] = {"adapt_delta": adapt_delta}
+        if not warmup:
+            options = {"adapt_engaged": False}
+        elif self.inv_metric is not None:
+            # A window of no length stops CmdStan from replacing the metric.
+            options |= {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": warmup}
+        with workspace() as folder, progress(task, _share_written(folder, CHAINS * draws)):
+            fit = self.model.sample(
+                dict(data),
+                chains=CHAINS,
+                # With none left queued, an interrupt cannot be followed by another chain starting.
+                parallel_chains=CHAINS,
+                seed=int(self.rng.integers(2**31)),
+                inits=self.position,
+                step_size=self.step_size,
+                inv_metric=self.inv_metric,
+                iter_warmup=warmup,
+                iter_sampling=draws,
+                max_treedepth=max_treedepth,
+                save_diagnostics=learn_metric,
+                output_dir=folder,
+                show_progress=False,
+                **options,
+            )
+            stretch = _read_stretch(fit)
+            if learn_metric:
+                self.inv_metric = _balanced_metric(folder)
+        self.position = [
+            {name: values[chain, -1].copy() for name, values in stretch.draws.items()}
+            for chain in range(CHAINS)
+        ]
+        self.step_size = stretch.stats["step_size"][:, -1].tolist()
+        return stretch
+
+
+def _read_stretch(fit: cmdstanpy.CmdStanMCMC) -> Stretch:
+    table = fit.draws().swapaxes(0, 1)
+    draws = {name: var.extract_reshape(table) for name, var in fit.metadata.stan_vars.items()}
+    stats = {
+        name: table[:, :, fit.column_names.index(column)].astype(kind)
+        for column, (name, kind) in STATISTICS.items()
+    }
+    return Stretch(draws, stats)
+
+
+def _balanced_metric(folder: Path) -> NDArray[np.float64]:
+    """Return SD(position) / SD(gradient) for each coordinate.
+
+    For a normal posterior this is the geometric mean of the marginal and the conditional
+    variance. CmdStan uses the first alone, which makes strongly correlated coordinates stiff.
+    """
+    files = sorted(folder.glob("*diagnostic*.csv"))
+    rows = np.concatenate([pd.read_csv(file, comment="#").to_numpy() for file in files])
+    position, _, gradient = np.split(rows[:, len(STATISTICS) :].std(axis=0), 3)
+    return position / gradient
+
+
+def _share_written(folder: Path, total: int) -> Callable[[], str]:
+    """Return a function that reports how much of its output CmdStan has written."""
+    bytes_read: dict[Path, int] = {}
+    rows = 0
+
+    def report() -> str:
+        nonlocal rows
+        for file in folder.glob("*.csv"):
+            if "diagnostic" not in file.name:
+                with file.open("rb") as stream:
+                    stream.seek(bytes_read.get(file, 0))
+                    # Keep the last byte: a row may begin with the next one to be written.
+                    rows += len(re.findall(rb"\n[-\d]", stream.read()))
+                    bytes_read[file] = max(stream.tell() - 1, 0)
+        return f"({rows / total:.0%})" if rows else "(warming up)"
+
+    return report

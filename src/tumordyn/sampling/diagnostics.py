@@ -1,0 +1,118 @@
+"""One verdict on whether a fit's draws can be trusted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_stats.base import array_stats
+from numpy.typing import NDArray
+
+CHAINS = 4
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit has not converged, so its intervals may be wrong."""
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """The verdict of `diagnose`. `table` has R-hat and bulk and tail ESS for each parameter."""
+
+    table: pd.DataFrame
+    divergences: int
+    chains: int
+
+    @property
+    def ok(self) -> bool:
+        """Whether the fit has converged."""
+        return not self.reasons
+
+    @property
+    def reasons(self) -> list[str]:
+        """Each way in which the fit falls short."""
+        reasons = []
+        if self.chains < CHAINS:
+            reasons.append(f"It has {self.chains} chains, and the check needs {CHAINS}.")
+        if self.divergences:
+            reasons.append(f"Divergent transitions: {self.divergences}, where none is allowed.")
+        rules = [
+            ("r_hat", self.table.r_hat < MAX_RHAT, f"R-hat is not below {MAX_RHAT}", ".3f"),
+            ("ess_bulk", self.table.ess_bulk > MIN_ESS, f"Bulk ESS is not above {MIN_ESS}", ".0f"),
+            ("ess_tail", self.table.ess_tail > MIN_ESS, f"Tail ESS is not above {MIN_ESS}", ".0f"),
+        ]
+        for column, passed, rule, style in rules:
+            failed = self.table.loc[~passed, column]
+            if len(failed):
+                listed = ", ".join(f"{name} ({value:{style}})" for name, value in failed.items())
+                reasons.append(f"{rule} for {listed}.")
+        return reasons
+
+    @property
+    def mixed(self) -> bool:
+        """Whether R-hat and ESS pass, whatever the divergences."""
+        return Diagnosis(self.table, divergences=0, chains=CHAINS).ok
+
+    @property
+    def advice(self) -> list[str]:
+        """What to try next."""
+        advice = []
+        if self.chains < CHAINS:
+            advice.append(f"Run {CHAINS} chains from dispersed starts.")
+        if self.divergences:
+            advice.append(
+                "Take smaller steps with adapt_delta=0.99. If divergences remain, look for "
+                "mistyped readings, or use narrower priors or a simpler model."
+            )
+        if not self.mixed:
+            advice.append(
+                "Ask for more draws. If R-hat stays high, the chains disagree: plot their traces, "
+                "and use narrower priors or a simpler model."
+            )
+        return advice
+
+    def __repr__(self) -> str:
+        if not self.ok:
+            lines = [*self.reasons, *(f"Try this: {line}" for line in self.advice)]
+            return "\n- ".join(["Not converged.", *lines])
+        return (
+            f"Converged: largest R-hat {self.table.r_hat.max():.3f}, smallest bulk ESS "
+            f"{self.table.ess_bulk.min():.0f}, smallest tail ESS {self.table.ess_tail.min():.0f}, "
+            "no divergences."
+        )
+
+
+def diagnose(fit: xr.DataTree) -> Diagnosis:
+    """Check a fit: four chains, R-hat < 1.01, bulk and tail ESS > 400, and no divergence.
+
+    A fit with a ``subject`` dimension is judged on its population parameters, which are its
+    scalars. Any other fit is judged on every element of every parameter.
+    """
+    if not isinstance(fit, xr.DataTree) or not {"posterior", "sample_stats"} <= set(fit.children):
+        raise ValueError(
+            "diagnose needs an ArviZ DataTree with posterior and sample_stats groups. "
+            "Convert a cmdstanpy fit with arviz.from_cmdstanpy first."
+        )
+    posterior = fit["posterior"].to_dataset().transpose("chain", "draw", ...)
+    draws = {}
+    for name, variable in posterior.items():
+        if variable.ndim == 2 or "subject" not in posterior.dims:
+            for index in np.ndindex(variable.shape[2:]):
+                draws[f"{name}{list(index) or ''}"] = variable.values[:, :, *index]
+    return diagnose_draws(draws, int(fit["sample_stats"]["diverging"].sum()))
+
+
+def diagnose_draws(draws: Mapping[str, NDArray[np.float64]], divergences: int) -> Diagnosis:
+    """Judge scalar parameters, each given as an array of shape (chain, draw)."""
+    stacked = np.stack(list(draws.values()))
+    # A stuck chain has no variance; the NaN that results fails the rules, as it should.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        columns = {
+            "r_hat": array_stats.rhat(stacked),
+            "ess_bulk": array_stats.ess(stacked, method="bulk"),
+            "ess_tail": array_stats.ess(stacked, method="tail", prob=(0.05, 0.95)),
+        }
+    return Diagnosis(pd.DataFrame(columns, index=list(draws)), divergences, stacked.shape[1])
