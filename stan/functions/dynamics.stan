@@ -4,23 +4,23 @@
  * The total is f0 exp(-killed) + (1 - f0) exp(grown). Factoring out the resistant cells leaves
  * an exponential that can only shrink, so fast rates do not overflow.
  *
- * @param logit_fraction Log odds that a cell is sensitive at time 0
+ * @param odds Odds f0 / (1 - f0) that a cell is sensitive at time 0
  * @param grown Integral of kg from time 0; negative before treatment
- * @param selected Integral of ks + kg under treatment: the fall in those log odds
+ * @param selected Integral of ks + kg under treatment: the fall in the log of those odds
  */
-vector log_relative_size(vector logit_fraction, vector grown, vector selected) {
-  return grown + log((1 + exp(logit_fraction - selected)) ./ (1 + exp(logit_fraction)));
+vector log_relative_size(vector odds, vector grown, vector selected) {
+  return grown + log((1 + odds .* exp(-selected)) ./ (1 + odds));
 }
 
 /**
- * Deviations of log rates from their means: one AR(1) series for each patient.
+ * Deviations of log rates from their means: many AR(1) series at once.
  *
- * All vectors hold every patient's first step, then every second step, and so on, with the
- * longest-followed patients first. Each round of the loop then moves all patients at once.
+ * All vectors hold every series' first step, then every second step, and so on, with the longest
+ * series first. Each round of the loop then moves all of them with one vector operation.
  *
- * @param persistence Correlation with the same patient's previous step
+ * @param persistence Correlation with the same series' previous step
  * @param innovation What is new at each step
- * @param followed Number of patients who have a first, second, ... step
+ * @param followed Number of series that have a first, second, ... step
  */
 vector drift(vector persistence, vector innovation, data array[] int followed) {
   vector[rows(innovation)] deviation = innovation;

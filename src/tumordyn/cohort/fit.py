@@ -65,7 +65,7 @@ def fit_cohort(
         stan_data, "Finding the posterior", 40, warmup=80, max_treedepth=6, learn_metric=True
     )
     for length in PILOT_LENGTHS:
-        stan_data = refine_hints(stan_data, pilot.draws)
+        stan_data = refine_hints(problem.knots, stan_data, pilot.draws)
         pilot = chains.run(
             stan_data, "Tuning the sampler", length, warmup=30, max_treedepth=8, learn_metric=True
         )

@@ -1,6 +1,6 @@
 """The times at which each subject's rates update."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,6 +79,17 @@ class Knots:
         steps = self.last - self.first
         order = np.argsort(-steps, kind="stable")
         return [self.first[order[steps[order] > k]] + k for k in range(steps.max())]
+
+    @cached_property
+    def steps(self) -> Index:
+        """The knots that start a step, round by round."""
+        return np.concatenate(self.rounds)
+
+    def doubled(self) -> "Knots":
+        """Return these knots twice over, as the series of shrink rates and then of growth rates."""
+        subject = np.append(self.subject, self.subject + len(self.names))
+        names = self.names.append(self.names)
+        return replace(self, names=names, subject=subject, time=np.tile(self.time, 2))
 
 
 def _usual_gap(scans: pd.MultiIndex, gaps_with_zero: Array) -> float:

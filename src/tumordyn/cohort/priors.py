@@ -59,8 +59,8 @@ class CohortPriors:
             growth_rate=Prior(0.5 / follow_up, 1.5, 1.0),
             sensitive_fraction=Prior(0.5, 1.5, 1.5),
             baseline=Prior(float(np.exp(log_size.mean())), size_scale, size_scale),
-            timescale=Prior(follow_up / 4, 0.75, 0.3),
-            drift_sd=Prior(0.4, 0.75, 0.3),
+            timescale=Prior(follow_up / 4, 0.75, 0.2),
+            drift_sd=Prior(0.4, 0.75, 0.2),
             error_sd=Prior(0.1, 0.7, 0.5),
         )
 

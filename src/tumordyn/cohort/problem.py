@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tumordyn.cohort.dynamics import Array
-from tumordyn.cohort.knots import Index, Knots
+from tumordyn.cohort.knots import Knots
 from tumordyn.cohort.model import CohortModel
 from tumordyn.cohort.priors import CohortPriors
 from tumordyn.cohort.reading import recorded_resolution, rounding_variance
@@ -54,31 +54,28 @@ class CohortProblem:
         priors = priors or CohortPriors.for_data(table)
         return cls(table, model, priors, Knots.for_visits(table), steps)
 
-    @property
-    def steps(self) -> Index:
-        """The knot at which each of Stan's steps begins."""
-        return np.concatenate(self.knots.rounds)
-
     def stan_data(self) -> dict[str, Any]:
-        """Return the data block of cohort.stan. Stan counts from 1."""
-        knots, steps, size = self.knots, self.steps, self.table["size"].to_numpy()
+        """Return the data block of cohort.stan."""
+        knots, size = self.knots, self.table["size"].to_numpy()
         censored = self.table["censored"].to_numpy()
         patient = knots.subject[knots.of_scan]
         everyone = np.arange(len(knots.names))
-        step_before = np.zeros(len(knots.time), dtype=int)
-        step_before[steps + 1] = np.arange(len(steps))
-        indices = {
+        series = knots.doubled()
+        # A first knot has no step into it; its dt is 0, so any step will do.
+        step_into_knot = np.zeros(len(series.time), dtype=int)
+        step_into_knot[series.steps + 1] = np.arange(len(series.steps))
+        counted_from_zero = {
             "patient": patient,
             "censored": np.flatnonzero(censored),
             "measured": np.flatnonzero(~censored),
             "first_scan": np.searchsorted(patient, everyone),
             "last_scan": np.searchsorted(patient, everyone, side="right") - 1,
-            "step_patient": knots.subject[steps],
-            "step": step_before,
             "scan_knot": knots.of_scan,
-            "first_knot": knots.first,
-            "zero_knot": knots.zero,
-            "last_knot": knots.last,
+            "zero_knot": knots.zero[patient],
+            "series": series.subject[series.steps],
+            "step_into_knot": step_into_knot,
+            "first_knot": series.first,
+            "last_knot": series.last,
         }
         return {
             "drifting": int(self.model.drifting),
@@ -87,18 +84,18 @@ class CohortProblem:
             "N": len(everyone),
             "M": len(size),
             "C": int(censored.sum()),
-            "K": len(steps),
+            "K": len(series.steps),
             "J": len(knots.time),
-            "longest": len(knots.rounds),
-            "followed": [len(round_) for round_ in knots.rounds],
+            "longest": len(series.rounds),
+            "followed": [len(round_) for round_ in series.rounds],
             "log_reading": np.log(size),
             "rounding_variance": rounding_variance(size, self.resolution),
-            "since_update": knots.dt[steps],
+            "since_update": series.dt[series.steps],
             "dt": knots.dt,
             "dt_treated": knots.dt_treated,
-            **{name: index + 1 for name, index in indices.items()},
+            **{name: index + 1 for name, index in counted_from_zero.items()},
             **self.priors.vectors(self.model),
-            **first_hints(self.table, knots),
+            **first_hints(self.table, knots, self.priors.timescale.median),
         }
 
 

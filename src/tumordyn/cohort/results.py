@@ -8,19 +8,13 @@ import numpy as np
 import xarray as xr
 
 from tumordyn.cohort.dynamics import Array
-from tumordyn.cohort.model import from_link, subject_values
+from tumordyn.cohort.model import subject_values
 from tumordyn.cohort.paths import size_at_scans, trace_paths
 from tumordyn.cohort.problem import CohortProblem
 from tumordyn.cohort.reading import draw_readings
 from tumordyn.sampling.chains import Draws
 
 SAMPLE = ("chain", "draw")
-STAN_NAMES = {
-    "shrink_rate": "log_shrink",
-    "growth_rate": "log_growth",
-    "sensitive_fraction": "logit_fraction",
-    "baseline": "log_baseline",
-}
 
 
 def to_datatree(
@@ -29,11 +23,7 @@ def to_datatree(
     """Return a fit from draws of cohort.stan, each of shape (chain, draw, ...)."""
     model, knots, table = problem.model, problem.knots, problem.table
     population = model.population_from(draws["mu"], draws["omega"])
-    subjects = {effect: from_link(effect, draws[name]) for effect, name in STAN_NAMES.items()}
-    subjects["error_sd"] = np.sqrt(draws["error_variance"])
-    if model.drifting:
-        subjects["timescale"] = subject_values(population, "timescale", draws["timescale_raw"])
-        subjects["drift_sd"] = subject_values(population, "drift_sd", draws["drift_raw"])
+    subjects = _subjects(problem, population, draws)
     posterior = trace_paths(
         knots, subjects, _shocks(problem, draws, rng) if model.drifting else None, SAMPLE
     )
@@ -74,14 +64,33 @@ def to_datatree(
     return tree
 
 
+def _subjects(problem: CohortProblem, population: Draws, draws: Draws) -> dict[str, Array]:
+    shrink, growth = np.split(draws["rate_score"], 2, axis=-1)
+    scores = {
+        "shrink_rate": shrink,
+        "growth_rate": growth,
+        "sensitive_fraction": draws["fraction_score"],
+        "baseline": draws["baseline_score"],
+        "timescale": draws.get("timescale_score"),
+        "drift_sd": draws.get("drift_score"),
+        "error_sd": draws.get("error_score"),
+    }
+    varying = problem.model.varying
+    return {
+        effect: subject_values(
+            population, effect, scores[effect] if effect in varying else np.zeros_like(shrink)
+        )
+        for effect in problem.model.effects
+    }
+
+
 def _shocks(problem: CohortProblem, draws: Draws, rng: np.random.Generator) -> Array:
-    knots, sample = problem.knots, draws["mu"].shape[:2]
-    shocks = np.empty((2, *sample, len(knots.time)))
-    shocks[0][..., problem.steps] = draws["shrink_shock"]
-    shocks[1][..., problem.steps] = draws["growth_shock"]
+    series, sample = problem.knots.doubled(), draws["mu"].shape[:2]
+    shocks = np.empty((len(series.time), *sample))
+    shocks[series.steps] = np.moveaxis(draws["shock"], -1, 0)
     # No scan depends on the rates that start at a subject's last knot, so Stan leaves them out.
-    shocks[..., knots.last] = rng.standard_normal((2, *sample, len(knots.last)))
-    return shocks
+    shocks[series.last] = rng.standard_normal((len(series.last), *sample))
+    return np.moveaxis(shocks.reshape(2, -1, *sample), 1, -1)
 
 
 def _both_scales(size: Array, dims: tuple[str, ...]) -> xr.Dataset:

@@ -38,14 +38,14 @@ class Stretch:
 
 
 class Chains:
-    """The state of a sampler: where each chain is, its step size, and their shared metric."""
+    """The state of a sampler: where each chain is, and their shared step size and metric."""
 
     def __init__(self, model: cmdstanpy.CmdStanModel, rng: np.random.Generator) -> None:
         self.model = model
         self.rng = rng
         # Each chain starts at its own uniform draw from (-1, 1) in every unconstrained coordinate.
         self.position: float | list[Draws] = 1.0
-        self.step_size: list[float] | None = None
+        self.step_size: float | None = None
         self.inv_metric: NDArray[np.float64] | None = None
 
     def run(
@@ -94,7 +94,8 @@ class Chains:
             {name: values[chain, -1].copy() for name, values in stretch.draws.items()}
             for chain in range(CHAINS)
         ]
-        self.step_size = stretch.stats["step_size"][:, -1].tolist()
+        # A short warm-up fits the step to wherever its chain happens to be; the median is steadier.
+        self.step_size = float(np.median(stretch.stats["step_size"][:, -1]))
         return stretch
 
 
@@ -116,7 +117,10 @@ def _balanced_metric(folder: Path) -> NDArray[np.float64]:
     """
     files = sorted(folder.glob("*diagnostic*.csv"))
     rows = np.concatenate([pd.read_csv(file, comment="#").to_numpy() for file in files])
-    position, _, gradient = np.split(rows[:, len(STATISTICS) :].std(axis=0), 3)
+    rows = rows[:, len(STATISTICS) :]
+    # One visit to a stiff corner would otherwise freeze every coordinate that it touched.
+    clipped = rows.clip(*np.quantile(rows, [0.01, 0.99], axis=0))
+    position, _, gradient = np.split(clipped.std(axis=0), 3)
     return position / gradient
 
 

@@ -42,17 +42,17 @@ def sample_to_convergence(
     the result. At most `draws` draws per chain are kept.
     """
     length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
-    record, warmup, restarted, extended = _Record(draws), STEP_SIZE_WARMUP, False, False
+    chains.run(data, "Choosing a step size", 1, warmup=STEP_SIZE_WARMUP, adapt_delta=adapt_delta)
+    record, restarted, extended = _Record(draws), False, False
     task = "Sampling"
     while record.iterations < max_iterations:
         goal = draws if record.iterations < draws else max_iterations
         count = min(length, goal - record.iterations)
         label = f"{task}: iterations {record.iterations + 1} to {record.iterations + count}"
-        record.add(chains.run(data, label, count, warmup=warmup, adapt_delta=adapt_delta))
-        warmup = 0
+        record.add(chains.run(data, label, count))
         if record.stats["diverging"].any() and not restarted:
             announce("The sampler diverged. Starting the draws again with half the step size.")
-            chains.step_size = (record.stats["step_size"][:, -1] / 2).tolist()
+            chains.step_size = float(record.stats["step_size"][0, -1]) / 2
             record, restarted = _Record(draws), True
         elif record.iterations >= draws:
             diagnosis = diagnose_draws(monitored(record.draws), divergences=0)

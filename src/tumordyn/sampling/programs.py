@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import cmdstanpy
 from filelock import FileLock
 
 from tumordyn.cache import cache_folder
 from tumordyn.progress import progress
-from tumordyn.sampling.toolchain import find_cmdstan
+from tumordyn.sampling.toolchain import find_cmdstan, native_options
 from tumordyn.sampling.workspace import workspace
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -33,19 +34,26 @@ def stan_file(program: str | os.PathLike[str]) -> Path:
     return path.resolve()
 
 
-def stan_model(program: str | os.PathLike[str], *, optimize: bool = True) -> cmdstanpy.CmdStanModel:
+def stan_model(program: str | os.PathLike[str]) -> cmdstanpy.CmdStanModel:
     """Return a compiled Stan program, by name (``"cohort"``) or by the path of a ``.stan`` file.
 
     The first call for a given text compiles it; later calls, from any process, reuse the result.
-    Programs may ``#include`` files beside them and the book's ``functions/``. `optimize` turns
-    on the Stan compiler's ``--O1``.
+    Programs may ``#include`` files beside them and the book's ``functions/``.
     """
     source = stan_file(program)
     cmdstan = find_cmdstan()
     include_paths = [str(source.parent), str(STAN_FOLDER)]
+    stanc_options: dict[str, object] = {"include-paths": include_paths}
+    cpp_options, processor = {}, ""
+    # Only the book's own programs are tested with the bolder optimisations.
+    if source.parent == STAN_FOLDER:
+        stanc_options["O1"] = True
+        cpp_options, processor = native_options()
     identity = [
         _text_with_includes(cmdstan, source, include_paths),
-        optimize,
+        sorted(stanc_options),
+        cpp_options,
+        processor,
         # The executable loads libraries from this CmdStan, so its place matters too.
         str(cmdstan),
         cmdstanpy.cmdstan_version(),
@@ -56,7 +64,7 @@ def stan_model(program: str | os.PathLike[str], *, optimize: bool = True) -> cmd
     if not executable.exists():
         with progress(f"Compiling {source.name}, once only"), FileLock(f"{executable}.lock"):
             if not executable.exists():
-                _compile(source, executable, {"include-paths": include_paths, "O1": optimize})
+                _compile(source, executable, stanc_options=stanc_options, cpp_options=cpp_options)
     return cmdstanpy.CmdStanModel(exe_file=executable)
 
 
@@ -69,10 +77,9 @@ def _text_with_includes(cmdstan: Path, source: Path, include_paths: list[str]) -
     return result.stdout
 
 
-def _compile(source: Path, executable: Path, options: dict[str, object]) -> None:
+def _compile(source: Path, executable: Path, **options: Any) -> None:
     with workspace() as folder:
         copy = shutil.copyfile(source, folder / source.name)
-        chosen = {name: value for name, value in options.items() if value}
-        built = cmdstanpy.compile_stan_file(copy, stanc_options=chosen)
+        built = cmdstanpy.compile_stan_file(copy, **options)
         # The rename is atomic, so an interrupt cannot leave half an executable in the cache.
         Path(shutil.copy(built, f"{executable}.part")).replace(executable)

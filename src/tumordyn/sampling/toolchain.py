@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,6 +35,31 @@ def find_cmdstan() -> Path:
     if not any(_select(folder) for folder in [Path(sys.prefix, "bin", "cmdstan"), *own_installs]):
         _select(_cached_cmdstan())
     return Path(os.environ["CMDSTAN"])
+
+
+def native_options() -> tuple[dict[str, str], str]:
+    """Return make options that use this processor's vector instructions, and what they enable.
+
+    They are for conda-forge's Linux build only, which arrives with everything else compiled:
+    another CmdStan might rebuild its own parts with them.
+    """
+    compiler = os.environ.get("CXX", "")
+    if compiler != str(Path(os.environ["CMDSTAN"]).parent / "x86_64-conda-linux-gnu-c++"):
+        return {}, ""
+    flags = [
+        "-march=native",
+        "-fno-math-errno",
+        # Eigen must align and free memory as the prebuilt part of CmdStan does.
+        "-DEIGEN_MAX_ALIGN_BYTES=16",
+        "-DEIGEN_MAX_STATIC_ALIGN_BYTES=16",
+        "-DEIGEN_MALLOC_ALREADY_ALIGNED=1",
+        # The data block bounds every index once, so each gradient need not.
+        "-DSTAN_NO_RANGE_CHECKS",
+        "-DNDEBUG",
+    ]
+    # A cache in a shared home folder may be read by machines with other processors.
+    macros = subprocess.check_output([compiler, flags[0], "-dM", "-E", "-x", "c++", os.devnull])
+    return {"CXXFLAGS_OPTIM": " ".join(flags)}, macros.decode()
 
 
 def _select(folder: Path) -> bool:

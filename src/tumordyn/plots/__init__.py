@@ -1,0 +1,26 @@
+"""Figures in the book's style. Marks draw on an Axes and return it; panels return a Figure."""
+
+from tumordyn.plots.fits import hidden_states, predictive, prior_and_posterior, recovery
+from tumordyn.plots.marks import band, cohort, compartments, label, log_axis, scans, truth
+from tumordyn.plots.theme import ACCENT, DATA, MUTED, RESISTANT, SENSITIVE, TOTAL, use_theme
+
+__all__ = [
+    "ACCENT",
+    "DATA",
+    "MUTED",
+    "RESISTANT",
+    "SENSITIVE",
+    "TOTAL",
+    "band",
+    "cohort",
+    "compartments",
+    "hidden_states",
+    "label",
+    "log_axis",
+    "predictive",
+    "prior_and_posterior",
+    "recovery",
+    "scans",
+    "truth",
+    "use_theme",
+]

@@ -1,0 +1,133 @@
+"""Figures of a cohort fit. Each takes the simulated truth too, where there is one."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from tumordyn.plots import marks
+from tumordyn.plots.theme import DATA, MUTED, RESISTANT, SENSITIVE, TOTAL
+
+MOST_PANELS = 40
+
+
+def predictive(
+    fit: xr.DataTree,
+    subjects: Sequence[str] | None = None,
+    *,
+    xlabel: str = "Time",
+    ylabel: str = "Size",
+) -> Figure:
+    """Draw each subject's scans over the bands of readings that the fit predicts for them."""
+    observed = fit["observed_data"]
+    table = pd.DataFrame(
+        {
+            "subject": observed["scan_subject"].values,
+            "time": observed["scan_time"].values,
+            "size": observed["size"].values,
+            "censored": fit["constant_data"]["censored"].values,
+        }
+    )
+    names = list(table["subject"].unique() if subjects is None else subjects)
+    figure, axes = _panels(len(names), columns=4, height=1.55, share=True)
+    for name, ax in zip(names, axes, strict=True):
+        rows = table[_rows_of(name, table["subject"].to_numpy())]
+        marks.band(rows["time"], fit["posterior_predictive"]["size"].values[..., rows.index], ax)
+        marks.scans(rows, ax).set_title(name, parse_math=False)
+    marks.log_axis(axes[0])
+    figure.supxlabel(xlabel)
+    figure.supylabel(ylabel)
+    return figure
+
+
+def hidden_states(
+    fit: xr.DataTree,
+    subject: str,
+    truth: xr.Dataset | None = None,
+    *,
+    time_unit: str = "unit of time",
+    size_unit: str = "size",
+) -> Figure:
+    """Draw the posterior of one subject's two populations and two rates."""
+    panels = [
+        ("sensitive", f"Sensitive cells ({size_unit})", SENSITIVE),
+        ("resistant", f"Resistant cells ({size_unit})", RESISTANT),
+        ("shrink_path", f"Shrink rate (per {time_unit})", SENSITIVE),
+        ("growth_path", f"Growth rate (per {time_unit})", RESISTANT),
+    ]
+    figure, axes = _panels(4, columns=2, height=2.3)
+    for (name, title, color), ax in zip(panels, axes, strict=True):
+        steps = name.endswith("path")
+        marks.band(*_path(fit["posterior"][name], subject), ax, color, steps=steps)
+        if truth is not None:
+            marks.truth(*_path(truth[name], subject), ax, steps=steps)
+        ax.set(title=title, ylim=(0, None))
+    figure.supxlabel(f"Time ({time_unit})")
+    return figure
+
+
+def prior_and_posterior(
+    fit: xr.DataTree, prior: Mapping[str, ArrayLike], truth: xr.Dataset | None = None
+) -> Figure:
+    """Draw each population parameter's posterior over the outline of `prior`, a set of draws."""
+    figure, axes = _panels(len(prior), columns=4, height=1.4)
+    for (name, before), ax in zip(prior.items(), axes, strict=True):
+        after = fit["posterior"][name].values.ravel()
+        ends = np.quantile([*np.quantile(np.asarray(before), [0.01, 0.97]), *after], [0, 1])
+        bins = np.linspace(ends[0], ends[1], 45).tolist()
+        ax.hist(after, bins, density=True, color=TOTAL, alpha=0.75)
+        ax.hist(before, bins, density=True, color=MUTED, histtype="step", lw=1.2)
+        if truth is not None:
+            ax.axvline(float(truth[name]), color=DATA, ls="--", lw=1.1)
+        ax.set_title(name, fontsize=8)
+        ax.tick_params(labelsize=8)
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+    return figure
+
+
+def recovery(fit: xr.DataTree, truth: xr.Dataset, name: str, ax: Axes | None = None) -> Axes:
+    """Draw each subject's posterior median and 90% interval for `name` against its true value."""
+    ax = ax or plt.gca()
+    low, middle, high = fit["posterior"][name].quantile([0.05, 0.5, 0.95], ["chain", "draw"])
+    true = truth[name].sel(subject=middle["subject"])
+    ax.vlines(true, low, high, color=TOTAL, lw=1.2, alpha=0.7)
+    ax.plot(true, middle, "o", color=TOTAL, ms=3.5)
+    ends = [true.min(), true.max()]
+    marks.truth(ends, ends, ax).set(title=name, xlabel="True value")
+    return ax
+
+
+def _panels(
+    count: int, *, columns: int, height: float, share: bool = False
+) -> tuple[Figure, list[Axes]]:
+    if not 0 < count <= MOST_PANELS:
+        raise ValueError(f"A figure holds 1 to {MOST_PANELS} panels, not {count}. Choose a subset.")
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    size = (7.4, height * rows + 0.4)
+    figure, grid = plt.subplots(
+        rows, columns, figsize=size, sharex=share, sharey=share, squeeze=False
+    )
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])
+
+
+def _rows_of(subject: str, owners: np.ndarray) -> np.ndarray:
+    if subject not in owners:
+        raise ValueError(
+            f"Subject {subject!r} is not in this fit. IDs are text, like {owners[0]!r}."
+        )
+    return owners == subject
+
+
+def _path(values: xr.DataTree | xr.DataArray, subject: str) -> tuple[np.ndarray, np.ndarray]:
+    own = values.isel(knot=_rows_of(subject, values["knot_subject"].values))
+    return np.asarray(own["knot_time"]), np.asarray(own)
