@@ -10,9 +10,11 @@ from tumordyn.cohort.simulate import Simulation, simulate_cohort, visit_schedule
 from tumordyn.cohort.trial import TRIAL_POPULATION, TRIAL_PRIORS, TRIAL_WEEKS, simulate_trial
 from tumordyn.data.measurements import read_measurements
 from tumordyn.data.public import load_lesions, load_prostate, load_untreated_mice, load_xenografts
+from tumordyn.listing import show_stan
 from tumordyn.sampling.diagnostics import ConvergenceWarning, Diagnosis, diagnose
 from tumordyn.sampling.programs import stan_file, stan_model
 from tumordyn.sampling.toolchain import find_cmdstan
+from tumordyn.studies import load_study
 
 __all__ = [
     "TRIAL_POPULATION",
@@ -35,6 +37,8 @@ __all__ = [
     "load_prostate",
     "load_untreated_mice",
     "load_xenografts",
+    "load_study",
+    "show_stan",
     "nadir_time",
     "populations",
     "read_measurements",

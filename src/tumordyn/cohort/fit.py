@@ -34,7 +34,7 @@ def fit_cohort(
     seed: int | None = None,
     draws: int = 1000,
     max_iterations: int | None = None,
-    adapt_delta: float = 0.9,
+    adapt_delta: float = 0.95,
 ) -> xr.DataTree:
     """Return the posterior of the hierarchical two-compartment model, as an ArviZ DataTree.
 

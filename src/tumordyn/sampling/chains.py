@@ -1,5 +1,6 @@
 """Four NUTS chains that can be run a stretch at a time, each from where it last stopped."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,11 @@ from tumordyn.sampling.diagnostics import CHAINS
 from tumordyn.sampling.workspace import workspace
 
 Draws = dict[str, NDArray[Any]]
+
+DEEPEST_TREE = 10
+# Under the balanced metric most coordinates circle in a time of 2 pi. NUTS can step over their
+# U-turn and run on for many laps, so a tree stops doubling once it is this long.
+LONG_ENOUGH = 6.0
 
 # CmdStan's name for each statistic, and ArviZ's.
 STATISTICS = {
@@ -56,7 +62,7 @@ class Chains:
         *,
         warmup: int = 0,
         adapt_delta: float = 0.8,
-        max_treedepth: int = 10,
+        max_treedepth: int = DEEPEST_TREE,
         learn_metric: bool = False,
     ) -> Stretch:
         """Tune the step size for `warmup` iterations, then return `draws` more from each chain.
@@ -66,6 +72,10 @@ class Chains:
         options: dict[str, Any] = {"adapt_delta": adapt_delta}
         if not warmup:
             options = {"adapt_engaged": False}
+            if self.step_size and self.inv_metric is not None:
+                max_treedepth = min(
+                    max_treedepth, math.ceil(math.log2(LONG_ENOUGH / self.step_size))
+                )
         elif self.inv_metric is not None:
             # A window of no length stops CmdStan from replacing the metric.
             options |= {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": warmup}

@@ -42,7 +42,14 @@ def sample_to_convergence(
     the result. At most `draws` draws per chain are kept.
     """
     length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
-    chains.run(data, "Choosing a step size", 1, warmup=STEP_SIZE_WARMUP, adapt_delta=adapt_delta)
+    chains.run(
+        data,
+        "Choosing a step size",
+        1,
+        warmup=STEP_SIZE_WARMUP,
+        adapt_delta=adapt_delta,
+        max_treedepth=7,
+    )
     record, restarted, extended = _Record(draws), False, False
     task = "Sampling"
     while record.iterations < max_iterations:
