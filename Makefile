@@ -27,7 +27,7 @@ lint: env
 	$(BIN)/mypy
 
 compile: env
-	ls stan/*.stan tests/stan/*.stan | xargs -n 1 -P 2 \
+	ls stan/*.stan | xargs -n 1 -P 2 \
 		$(BIN)/python -c 'import sys, tumordyn; tumordyn.stan_model(sys.argv[1])'
 
 execute: compile
@@ -35,6 +35,9 @@ execute: compile
 
 studies: env
 	$(BIN)/python -m studies $(STUDY)
+
+bench: compile .conda-peers/.ready
+	$(BIN)/python -m benchmarks $(SUITE)
 
 lab: env
 	$(BIN)/python -m pip install --quiet --editable ".[lab]"
@@ -48,6 +51,11 @@ $(ENV): .conda/.created pyproject.toml
 
 .conda/.created: environment.yml
 	scripts/create_env.sh environment.yml "$(CURDIR)/.conda"
+	touch $@
+
+.conda-peers/.ready: benchmarks/environment.yml
+	scripts/create_env.sh $< "$(CURDIR)/.conda-peers"
+	.conda-peers/bin/python -m pip install --quiet --root-user-action ignore numpyro
 	touch $@
 
 clean:

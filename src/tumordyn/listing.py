@@ -16,7 +16,7 @@ class Listing(str):
 
 
 def show_stan(program: str, start: str = "", before: str | None = None) -> Listing:
-    """Return a Stan file's lines from the first that holds `start`, up to one that holds `before`."""
+    """Return a Stan file's lines, from one that holds `start` up to one that holds `before`."""
     lines = stan_file(program).read_text(encoding="utf-8").splitlines()
     lines = lines[_find(lines, start) :]
     if before is not None:

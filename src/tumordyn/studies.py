@@ -9,7 +9,7 @@ RESULTS = Path(__file__).parent / "results"
 
 
 def load_study(name: str) -> pd.DataFrame:
-    """Return a study's table, with its seed and settings in ``attrs``. ``make studies`` reruns it."""
+    """Return a study's table, with its seed and settings in ``attrs``."""
     names = sorted(file.stem for file in RESULTS.glob("*.json"))
     if name not in names:
         raise ValueError(f"There is no study {name!r}. The stored ones are: {', '.join(names)}.")

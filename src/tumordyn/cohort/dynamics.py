@@ -1,18 +1,20 @@
 """How sensitive and resistant cells and their rates move. The twin of functions/dynamics.stan."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+# One value, or an array that broadcasts against the other arguments.
+Values = float | Array
 
 
 def advance(
-    log_sensitive: ArrayLike,
-    log_resistant: ArrayLike,
-    shrink_rate: ArrayLike,
-    growth_rate: ArrayLike,
-    dt: ArrayLike,
-    treated: ArrayLike = True,
+    log_sensitive: Values,
+    log_resistant: Values,
+    shrink_rate: Values,
+    growth_rate: Values,
+    dt: Values,
+    treated: bool | np.bool_ | NDArray[np.bool_] = True,
 ) -> tuple[Array, Array]:
     """Return both log populations after one exact step at fixed rates.
 
@@ -25,16 +27,14 @@ def advance(
     )
 
 
-def ar1_coefficients(
-    dt: ArrayLike, timescale: ArrayLike, drift_sd: ArrayLike
-) -> tuple[Array, Array]:
+def ar1_coefficients(dt: Values, timescale: Values, drift_sd: Values) -> tuple[Array, Array]:
     """Return the persistence and innovation SD of an Ornstein-Uhlenbeck process over `dt`."""
     persistence = np.exp(-np.divide(dt, timescale))
     return persistence, np.multiply(drift_sd, np.sqrt(1 - persistence**2))
 
 
 def drift(
-    deviation: ArrayLike, shock: ArrayLike, dt: ArrayLike, timescale: ArrayLike, drift_sd: ArrayLike
+    deviation: Values, shock: Values, dt: Values, timescale: Values, drift_sd: Values
 ) -> Array:
     """Return a log rate's deviation from its mean `dt` later, given a standard normal `shock`."""
     persistence, innovation_sd = ar1_coefficients(dt, timescale, drift_sd)
@@ -42,15 +42,15 @@ def drift(
 
 
 def populations(
-    time: ArrayLike,
-    shrink_rate: ArrayLike,
-    growth_rate: ArrayLike,
-    sensitive_fraction: ArrayLike,
-    baseline: ArrayLike = 1.0,
+    time: Values,
+    shrink_rate: Values,
+    growth_rate: Values,
+    sensitive_fraction: Values,
+    baseline: Values = 1.0,
 ) -> tuple[Array, Array]:
     """Return the sensitive and resistant sizes at `time` when both rates are constant."""
     log_sensitive, log_resistant = advance(
-        0.0, 0.0, shrink_rate, growth_rate, time, np.greater_equal(time, 0)
+        0.0, 0.0, shrink_rate, growth_rate, time, np.asarray(time) >= 0
     )
     sensitive = np.multiply(baseline, sensitive_fraction)
     resistant = np.subtract(baseline, sensitive)

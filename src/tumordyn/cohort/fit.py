@@ -13,13 +13,14 @@ from tumordyn.cohort.priors import CohortPriors
 from tumordyn.cohort.problem import CohortProblem
 from tumordyn.cohort.results import to_datatree
 from tumordyn.cohort.tuning import refine_hints
-from tumordyn.sampling.chains import Chains, Draws
+from tumordyn.sampling.chains import Chains
 from tumordyn.sampling.converge import sample_to_convergence
 from tumordyn.sampling.diagnostics import ConvergenceWarning, diagnose, diagnose_draws
 from tumordyn.sampling.programs import stan_model
 
-PILOT_LENGTHS = (60, 150, 300)
-ENOUGH_PILOT_ESS = 20
+# Draws and tree depth. Early runs are shallow, as their metric is too poor to reward long paths.
+PILOTS = ((50, 5), (120, 7), (300, 7))
+ENOUGH_PILOT_ESS = 15
 FEWEST_DRAWS = 10
 
 
@@ -56,31 +57,15 @@ def fit_cohort(
     rng = np.random.default_rng(seed)
     chains = Chains(stan_model("cohort"), rng)
 
-    def population(values: Draws) -> Draws:
-        return problem.model.population_from(values["mu"], values["omega"])
-
     started = time.perf_counter()
-    stan_data: dict[str, Any] = problem.stan_data()
-    pilot = chains.run(
-        stan_data, "Finding the posterior", 40, warmup=80, max_treedepth=6, learn_metric=True
-    )
-    for length in PILOT_LENGTHS:
-        stan_data = refine_hints(problem.knots, stan_data, pilot.draws)
-        pilot = chains.run(
-            stan_data, "Tuning the sampler", length, warmup=30, max_treedepth=8, learn_metric=True
-        )
-        if diagnose_draws(population(pilot.draws), 0).table.ess_bulk.min() > ENOUGH_PILOT_ESS:
-            break
-    values_per_draw = sum(values[0, 0].size for values in pilot.draws.values())
-    del pilot
+    stan_data = _run_pilots(chains, problem)
     sample = sample_to_convergence(
         chains,
         stan_data,
-        population,
+        problem.population,
         draws=draws,
         max_iterations=max_iterations,
         adapt_delta=adapt_delta,
-        values_per_draw=values_per_draw,
     )
 
     fit = to_datatree(problem, sample.draws, sample.stats, rng)
@@ -96,6 +81,23 @@ def fit_cohort(
     if not diagnosis.ok:
         warnings.warn(str(diagnosis), ConvergenceWarning, stacklevel=2)
     return fit
+
+
+def _run_pilots(chains: Chains, problem: CohortProblem) -> dict[str, Any]:
+    """Bring the chains to the posterior and tune their metric; return the data with its hints."""
+    data = problem.stan_data()
+    pilot = chains.run(
+        data, "Finding the posterior", 40, warmup=80, max_treedepth=6, learn_metric=True
+    )
+    for length, depth in PILOTS:
+        data = refine_hints(problem.knots, data, pilot.draws)
+        pilot = chains.run(
+            data, "Tuning the sampler", length, warmup=30, max_treedepth=depth, learn_metric=True
+        )
+        ess = diagnose_draws(problem.population(pilot.draws), divergences=0).table.ess_bulk
+        if length > PILOTS[0][0] and ess.min() > ENOUGH_PILOT_ESS:
+            break
+    return data
 
 
 def _check_settings(seed: int | None, draws: int, max_iterations: int, adapt_delta: float) -> None:

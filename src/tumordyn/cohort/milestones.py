@@ -1,14 +1,11 @@
 """The nadir and the return to baseline, when both rates are constant."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from tumordyn.cohort.dynamics import Array, populations
+from tumordyn.cohort.dynamics import Array, Values, populations
 
 
-def nadir_time(
-    shrink_rate: ArrayLike, growth_rate: ArrayLike, sensitive_fraction: ArrayLike
-) -> Array:
+def nadir_time(shrink_rate: Values, growth_rate: Values, sensitive_fraction: Values) -> Array:
     """Return when the total is smallest: 0 if it never shrinks, infinity if it never regrows."""
     loss = np.multiply(sensitive_fraction, shrink_rate)
     gain = np.subtract(1, sensitive_fraction) * growth_rate
@@ -16,9 +13,7 @@ def nadir_time(
         return np.where(loss > gain, np.log(loss / gain) / np.add(shrink_rate, growth_rate), 0.0)
 
 
-def regrowth_time(
-    shrink_rate: ArrayLike, growth_rate: ArrayLike, sensitive_fraction: ArrayLike
-) -> Array:
+def regrowth_time(shrink_rate: Values, growth_rate: Values, sensitive_fraction: Values) -> Array:
     """Return when the total is back at its baseline, with the same two limits as `nadir_time`."""
     tumor = (shrink_rate, growth_rate, sensitive_fraction)
     nadir = nadir_time(*tumor)

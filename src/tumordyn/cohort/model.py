@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from tumordyn.cohort.dynamics import Array
+from tumordyn.cohort.dynamics import Array, Values
 
 Rates = Literal["drifting", "constant"]
 Error = Literal["lognormal", "student"]
@@ -60,17 +59,17 @@ class CohortModel:
         return dict(zip(self.population, [*medians, *np.moveaxis(omega, -1, 0)], strict=True))
 
 
-def to_link(effect: str, value: ArrayLike) -> Array:
+def to_link(effect: str, value: Values) -> Array:
     """Return `value` on the scale where `effect` is normal: logit for the fraction, else log."""
-    return logit(value) if effect == "sensitive_fraction" else np.log(value)
+    return np.asarray(logit(value) if effect == "sensitive_fraction" else np.log(value))
 
 
-def from_link(effect: str, value: ArrayLike) -> Array:
+def from_link(effect: str, value: Values) -> Array:
     """Undo `to_link`."""
-    return expit(value) if effect == "sensitive_fraction" else np.exp(value)
+    return np.asarray(expit(value) if effect == "sensitive_fraction" else np.exp(value))
 
 
-def subject_values(population: Mapping[str, ArrayLike], effect: str, scores: Array) -> Array:
+def subject_values(population: Mapping[str, Values], effect: str, scores: Array) -> Array:
     """Return `effect` for subjects who lie `scores` (last axis) SDs from the population median."""
     centre = to_link(effect, population[f"{effect}_median"])
     spread = np.asarray(population.get(f"{effect}_spread", 0.0))

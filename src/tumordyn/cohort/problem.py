@@ -1,5 +1,6 @@
 """A measurement table, a model and its priors, in the form that cohort.stan reads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +54,10 @@ class CohortProblem:
             )
         priors = priors or CohortPriors.for_data(table)
         return cls(table, model, priors, Knots.for_visits(table), steps)
+
+    def population(self, draws: Mapping[str, Array]) -> dict[str, Array]:
+        """Return the population parameters in Stan's draws, named and in the user's units."""
+        return self.model.population_from(draws["mu"], draws["omega"])
 
     def stan_data(self) -> dict[str, Any]:
         """Return the data block of cohort.stan."""

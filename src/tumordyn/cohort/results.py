@@ -22,7 +22,7 @@ def to_datatree(
 ) -> xr.DataTree:
     """Return a fit from draws of cohort.stan, each of shape (chain, draw, ...)."""
     model, knots, table = problem.model, problem.knots, problem.table
-    population = model.population_from(draws["mu"], draws["omega"])
+    population = problem.population(draws)
     subjects = _subjects(problem, population, draws)
     posterior = trace_paths(
         knots, subjects, _shocks(problem, draws, rng) if model.drifting else None, SAMPLE
@@ -71,17 +71,12 @@ def _subjects(problem: CohortProblem, population: Draws, draws: Draws) -> dict[s
         "growth_rate": growth,
         "sensitive_fraction": draws["fraction_score"],
         "baseline": draws["baseline_score"],
-        "timescale": draws.get("timescale_score"),
-        "drift_sd": draws.get("drift_score"),
-        "error_sd": draws.get("error_score"),
     }
-    varying = problem.model.varying
-    return {
-        effect: subject_values(
-            population, effect, scores[effect] if effect in varying else np.zeros_like(shrink)
-        )
-        for effect in problem.model.effects
-    }
+    if problem.model.drifting:
+        scores |= {"timescale": draws["timescale_score"], "drift_sd": draws["drift_score"]}
+    shared = problem.model.error_sd == "shared"
+    scores["error_sd"] = np.zeros_like(shrink) if shared else draws["error_score"]
+    return {effect: subject_values(population, effect, score) for effect, score in scores.items()}
 
 
 def _shocks(problem: CohortProblem, draws: Draws, rng: np.random.Generator) -> Array:

@@ -38,7 +38,7 @@ def predictive(
     figure, axes = _panels(len(names), columns=4, height=1.55, share=True)
     for name, ax in zip(names, axes, strict=True):
         rows = table[_rows_of(name, table["subject"].to_numpy())]
-        marks.band(rows["time"], fit["posterior_predictive"]["size"].values[..., rows.index], ax)
+        marks.band(rows["time"], fit["posterior_predictive"]["size"].isel(scan=rows.index), ax)
         marks.scans(rows, ax).set_title(name, parse_math=False)
     marks.log_axis(axes[0])
     figure.supxlabel(xlabel)
@@ -78,7 +78,7 @@ def prior_and_posterior(
     """Draw each population parameter's posterior over the outline of `prior`, a set of draws."""
     figure, axes = _panels(len(prior), columns=4, height=1.4)
     for (name, before), ax in zip(prior.items(), axes, strict=True):
-        after = fit["posterior"][name].values.ravel()
+        after = np.ravel(fit["posterior"][name])
         ends = np.quantile([*np.quantile(np.asarray(before), [0.01, 0.97]), *after], [0, 1])
         bins = np.linspace(ends[0], ends[1], 45).tolist()
         ax.hist(after, bins, density=True, color=TOTAL, alpha=0.75)
@@ -129,5 +129,5 @@ def _rows_of(subject: str, owners: np.ndarray) -> np.ndarray:
 
 
 def _path(values: xr.DataTree | xr.DataArray, subject: str) -> tuple[np.ndarray, np.ndarray]:
-    own = values.isel(knot=_rows_of(subject, values["knot_subject"].values))
+    own = values.isel(knot=_rows_of(subject, np.asarray(values["knot_subject"])))
     return np.asarray(own["knot_time"]), np.asarray(own)

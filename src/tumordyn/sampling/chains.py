@@ -9,7 +9,6 @@ from typing import Any
 
 import cmdstanpy
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from tumordyn.progress import progress
@@ -112,7 +111,7 @@ class Chains:
 def _read_stretch(fit: cmdstanpy.CmdStanMCMC) -> Stretch:
     table = fit.draws().swapaxes(0, 1)
     draws = {name: var.extract_reshape(table) for name, var in fit.metadata.stan_vars.items()}
-    stats = {
+    stats: Draws = {
         name: table[:, :, fit.column_names.index(column)].astype(kind)
         for column, (name, kind) in STATISTICS.items()
     }
@@ -126,8 +125,9 @@ def _balanced_metric(folder: Path) -> NDArray[np.float64]:
     variance. CmdStan uses the first alone, which makes strongly correlated coordinates stiff.
     """
     files = sorted(folder.glob("*diagnostic*.csv"))
-    rows = np.concatenate([pd.read_csv(file, comment="#").to_numpy() for file in files])
-    rows = rows[:, len(STATISTICS) :]
+    lines = [line for file in files for line in file.read_bytes().splitlines()]
+    numeric = [line for line in lines if not line.startswith((b"#", b"lp__"))]
+    rows = np.loadtxt(numeric, delimiter=",")[:, len(STATISTICS) :]
     # One visit to a stiff corner would otherwise freeze every coordinate that it touched.
     clipped = rows.clip(*np.quantile(rows, [0.01, 0.99], axis=0))
     position, _, gradient = np.split(clipped.std(axis=0), 3)

@@ -34,15 +34,13 @@ def sample_to_convergence(
     draws: int,
     max_iterations: int,
     adapt_delta: float,
-    values_per_draw: int,
 ) -> Sample:
     """Run `draws` iterations per chain, and more while R-hat or ESS of `monitored` falls short.
 
     The first divergence discards what was drawn and halves the step size. Later ones stay in
     the result. At most `draws` draws per chain are kept.
     """
-    length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
-    chains.run(
+    first = chains.run(
         data,
         "Choosing a step size",
         1,
@@ -50,6 +48,8 @@ def sample_to_convergence(
         adapt_delta=adapt_delta,
         max_treedepth=7,
     )
+    values_per_draw = sum(values[0].size for values in first.draws.values())
+    length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
     record, restarted, extended = _Record(draws), False, False
     task = "Sampling"
     while record.iterations < max_iterations:

@@ -44,7 +44,8 @@ def stan_model(program: str | os.PathLike[str]) -> cmdstanpy.CmdStanModel:
     cmdstan = find_cmdstan()
     include_paths = [str(source.parent), str(STAN_FOLDER)]
     stanc_options: dict[str, object] = {"include-paths": include_paths}
-    cpp_options, processor = {}, ""
+    cpp_options: dict[str, str] = {}
+    processor = ""
     # Only the book's own programs are tested with the bolder optimisations.
     if source.parent == STAN_FOLDER:
         stanc_options["O1"] = True

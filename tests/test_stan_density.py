@@ -1,0 +1,190 @@
+"""cohort.stan against the model written out afresh, one subject and one step at a time."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+import tumordyn as td
+from tumordyn.cohort.results import to_datatree
+from tumordyn.cohort.tuning import _response_hints
+
+MODELS = [
+    td.CohortModel(*choice)
+    for choice in itertools.product(
+        ["drifting", "constant"], ["lognormal", "student"], ["shared", "subject"]
+    )
+]
+# Each coordinate that the sampler moves, and the model's own variable that it stands for.
+STANDS_FOR = {
+    "rate_raw": "rate_score",
+    "fraction_raw": "fraction_score",
+    "baseline_raw": "baseline_score",
+    "shock_raw": "shock",
+}
+
+
+def random_point(data, rng):
+    n, drifting = data["N"], data["drifting"]
+    sizes = {
+        "rate_raw": 2 * n,
+        "fraction_raw": n,
+        "baseline_raw": n,
+        "timescale_score": n * drifting,
+        "drift_score": n * drifting,
+        "error_score": n * data["error_varies"],
+        "shock_raw": data["K"] * drifting,
+    }
+    return {name: rng.normal(size=size) for name, size in sizes.items()} | {
+        "mu": rng.normal(data["mu_location"], 0.3 * data["mu_scale"]),
+        "omega_raw": rng.uniform(0.2, 1, len(data["omega_scale"])),
+    }
+
+
+def with_arbitrary_hints(problem, rng):
+    data = problem.stan_data()
+    for kind, size in (("rate", 2 * data["N"]), ("fraction", data["N"])):
+        data[f"{kind}_estimate"] = rng.normal(-4 if kind == "rate" else 0, 1, size)
+        data[f"{kind}_precision"] = rng.exponential(5, size)
+    data["usual_hidden_growth"] = rng.exponential(0.3, data["N"])
+    return data | _response_hints(problem.knots, data["average_weight"], timescale=7.0)
+
+
+def evaluate(data, points, tmp_path):
+    """Return Stan's transformed parameters at each point, with shape (1, point, ...)."""
+    model = td.stan_model("cohort")
+    fits = [
+        model.sample(
+            data,
+            inits=points[start : start + 20],
+            chains=len(points[start : start + 20]),
+            fixed_param=True,
+            adapt_engaged=False,
+            iter_sampling=1,
+            sig_figs=18,
+            show_progress=False,
+            output_dir=tmp_path / str(start),
+        ).stan_variables()
+        for start in range(0, len(points), 20)
+    ]
+    return {name: np.concatenate([fit[name] for fit in fits])[None] for name in fits[0]}
+
+
+def log_jacobian(data, point, tmp_path):
+    """Return log |d scores / d raw| by finite differences, with no formula of ours."""
+    names = [name for name in STANDS_FOR if len(point[name])]
+    step, moved = 1e-7, [point]
+    for name in names:
+        moved += [point | {name: point[name] + row} for row in step * np.eye(len(point[name]))]
+    values = evaluate(data, moved, tmp_path)
+    outputs = np.hstack([values[STANDS_FOR[name]][0] for name in names])
+    return np.linalg.slogdet((outputs[1:] - outputs[0]) / step).logabsdet
+
+
+def reference(problem, data, draw):
+    """Return each scan's log true size, and the log density of the model as the book states it."""
+    model, knots, n = problem.model, problem.knots, data["N"]
+    mu, omega = draw["mu"], draw["omega"]
+    density = stats.norm.logpdf(mu, data["mu_location"], data["mu_scale"]).sum()
+    density += stats.halfnorm.logpdf(omega, 0, data["omega_scale"]).sum()
+    for name in draw:
+        if name.endswith("_score") or name == "shock":
+            density += stats.norm.logpdf(draw[name]).sum()
+    law = stats.t(4) if model.heavy_tails else stats.norm()
+
+    log_sizes = []
+    for i, name in enumerate(knots.names):
+        times = knots.time[knots.subject == i]
+        rates = []
+        for r in (0, 1):
+            mean = mu[r] + omega[r] * draw["rate_score"][r * n + i]
+            path = np.full(len(times) - 1, mean)
+            if model.drifting:
+                timescale = np.exp(mu[4] + omega[4] * draw["timescale_score"][i])
+                sd = np.exp(mu[5] + omega[5] * draw["drift_score"][i])
+                kernel = sd**2 * np.exp(-np.abs(times[:-1, None] - times[:-1]) / timescale)
+                path += np.linalg.cholesky(kernel) @ draw["shock"][data["series"] == r * n + i + 1]
+            rates.append(np.exp(path))
+        ks, kg = rates
+        f0 = expit(mu[2] + omega[2] * draw["fraction_score"][i])
+        baseline = np.exp(mu[3] + omega[3] * draw["baseline_score"][i])
+        varies = model.error_sd == "subject"
+        error_sd = np.exp(mu[-1] + (omega[-1] * draw["error_score"][i] if varies else 0))
+
+        for scan in problem.table[problem.table.subject == name].itertuples():
+            overlap = np.diff(np.clip(times, *sorted([0, scan.time])))
+            if scan.time < 0:
+                size = baseline * np.exp(-kg @ overlap)
+            else:
+                size = baseline * (f0 * np.exp(-ks @ overlap) + (1 - f0) * np.exp(kg @ overlap))
+            scale = np.sqrt(error_sd**2 + 1 / (12 * scan.size**2))
+            z = np.log(scan.size / size) / scale
+            density += law.logcdf(z) if scan.censored else law.logpdf(z) - np.log(scale)
+            log_sizes.append(np.log(size))
+    return np.array(log_sizes), density
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_stan_agrees_with_scipy_on_ragged_censored_data(ragged, model, rng, tmp_path):
+    problem = td.CohortProblem.of(ragged, model, resolution=1)
+    data = with_arbitrary_hints(problem, rng)
+    stan, expected = [], []
+    for k in range(3):
+        point = random_point(data, rng)
+        values = evaluate(data, [point], tmp_path / f"at{k}")
+        draw = {name: value[0, 0] for name, value in values.items()}
+        log_size, density = reference(problem, data, draw)
+        np.testing.assert_allclose(draw["log_size"], log_size, atol=1e-9)
+        result = td.stan_model("cohort").log_prob(point, data, jacobian=True, sig_figs=18)
+        stan.append(result["lp__"].item())
+        change = log_jacobian(data, point, tmp_path / f"near{k}") + np.log(point["omega_raw"]).sum()
+        expected.append(density + change)
+    # Stan drops constants, so compare differences between points.
+    np.testing.assert_allclose(np.diff(stan), np.diff(expected), atol=1e-3)
+
+
+@pytest.mark.parametrize("rates", ["drifting", "constant"])
+def test_numpy_paths_are_stans_paths(ragged, rates, rng, tmp_path):
+    problem = td.CohortProblem.of(ragged, td.CohortModel(rates))
+    data = with_arbitrary_hints(problem, rng)
+    draws = evaluate(data, [random_point(data, rng) for _ in range(5)], tmp_path)
+    fit = to_datatree(problem, draws, {"diverging": np.zeros((1, 5), bool)}, rng)
+    total = (fit.posterior.sensitive + fit.posterior.resistant).isel(
+        knot=fit.constant_data.scan_knot
+    )
+    np.testing.assert_allclose(np.log(total), draws["log_size"], atol=1e-9)
+
+
+def test_a_censored_scan_far_below_its_limit_costs_almost_nothing():
+    """Three SDs below the limit scores log Phi(3) = -0.00135; the wrong tail gives -6.61."""
+
+    def density(limit):
+        table = pd.DataFrame(
+            {"subject": "a", "time": [0, 1], "size": [1, limit], "censored": [0, 1]}
+        )
+        model = td.CohortModel("constant", "lognormal", "shared")
+        data = td.CohortProblem.of(table, model, td.TRIAL_PRIORS, resolution=0).stan_data()
+        point = {
+            name: 0 * value for name, value in random_point(data, np.random.default_rng(0)).items()
+        }
+        point |= {"mu": [-40, -40, 0, 0, np.log(0.1)], "omega_raw": np.ones(4)}
+        return td.stan_model("cohort").log_prob(point, data, sig_figs=18)["lp__"].item()
+
+    assert density(np.exp(0.3)) - density(1e6) == pytest.approx(-0.00135, abs=1e-5)
+
+
+def test_one_patient_program_agrees_with_scipy(rng):
+    time, reading = np.array([0, 2, 7, 19.0]), np.array([52, 30, 14, 11.0])
+    prior = {"prior_mean": [-1, -3, 2], "prior_sd": [0.5, 0.7, 1]}
+    data = {"M": 4, "time": time, "reading": reading, "baseline": 50, "error_sd": 0.1} | prior
+    stan, expected = [], []
+    for point in rng.normal(*prior.values(), (3, 3)):
+        named = dict(zip(["log_ks", "log_kg", "logit_f0"], point, strict=True))
+        stan.append(td.stan_model("one_patient").log_prob(named, data, sig_figs=18)["lp__"].item())
+        size = sum(td.populations(time, *np.exp(point[:2]), expit(point[2]), 50))
+        likelihood = stats.lognorm.logpdf(reading, 0.1, scale=size).sum()
+        expected.append(likelihood + stats.norm.logpdf(point, *prior.values()).sum())
+    np.testing.assert_allclose(np.diff(stan), np.diff(expected), rtol=1e-8)
