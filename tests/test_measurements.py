@@ -100,6 +100,8 @@ def test_conflicting_rows_can_be_kept_or_dropped(read):
         (CLEAN + "012,84,12 mm\n", r"size is not a finite number in row 7 \('12 mm'\)"),
         (CLEAN + "012,84,inf\n", "not a finite number in row 7"),
         (CLEAN + "012,2026-01-05,3\n", "time is not a finite number in row 7.*since treatment"),
+        (CLEAN + "Total,168,122\n", "looks like a summary in row 7"),
+        ("subject,time,size,CENS\na,0,5,1\n", "column CENS.*named 'censored'"),
         (CLEAN + ",84,3\n", "subject is blank in row 7"),
         (CLEAN + "012,42,41\n", "differing rows for one time in rows 6, 7.*repeats='keep'"),
         (CLEAN + "012,84,3,5\n", "Row 7 has more cells"),

@@ -15,6 +15,10 @@ from tumordyn.progress import announce
 BELOW_LIMIT = ["blq", "too small", "too small to measure"]
 OPTIONAL_COLUMNS = ["censored", "group", "replicate"]
 
+SUMMARY_ROWS = ["total", "grand total", "subtotal", "sum", "mean", "average", "median"]
+# These change what a size means, so reading the table without them would misread it.
+UNREAD_FLAGS = ["cens", "blq", "mdv", "evid"]
+
 Repeats = Literal["refuse", "keep", "drop"]
 
 
@@ -66,6 +70,11 @@ def read_measurements(
 
 def _pick_columns(frame: pd.DataFrame, required: dict[str, str]) -> pd.DataFrame:
     headings = [plain_name(heading) for heading in frame.columns]
+    for flag in set(UNREAD_FLAGS).intersection(headings):
+        raise ValueError(
+            f"The table has a column {flag.upper()}, which is not understood. Remove rows that are "
+            "not scans, mark scans below a limit in a column named 'censored', and drop this one."
+        )
     columns = {}
     for role, name in ({name: name for name in OPTIONAL_COLUMNS} | required).items():
         matches = headings.count(plain_name(name))
@@ -86,6 +95,8 @@ def _pick_columns(frame: pd.DataFrame, required: dict[str, str]) -> pd.DataFrame
 def _read_rows(text: pd.DataFrame, lod: float | None, *, decimal_comma: bool) -> pd.DataFrame:
     nameless = text["subject"] == ""
     refuse(nameless, text["subject"], "is blank", "Give the subject on every row.")
+    summary = text["subject"].str.casefold().isin(SUMMARY_ROWS)
+    refuse(summary, text["subject"], "looks like a summary", "Delete rows that are not scans.")
     time = read_numbers(
         text["time"], "Give the time since treatment began.", decimal_comma=decimal_comma
     )

@@ -51,7 +51,7 @@ def hidden_states(
     subject: str,
     truth: xr.Dataset | None = None,
     *,
-    time_unit: str = "unit of time",
+    time_unit: str = "time unit",
     size_unit: str = "size",
 ) -> Figure:
     """Draw the posterior of one subject's two populations and two rates."""
@@ -67,8 +67,8 @@ def hidden_states(
         marks.band(*_path(fit["posterior"][name], subject), ax, color, steps=steps)
         if truth is not None:
             marks.truth(*_path(truth[name], subject), ax, steps=steps)
-        ax.set(title=title, ylim=(0, None))
-    figure.supxlabel(f"Time ({time_unit})")
+        ax.set(title=title, ylim=(0, 1.05 * ax.get_ylim()[1]))
+    figure.supxlabel(time_unit.capitalize())
     return figure
 
 
