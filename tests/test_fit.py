@@ -35,6 +35,11 @@ def test_bad_input_is_refused_with_cause_and_remedy(data, options, message):
         td.fit_cohort(data, **options)
 
 
+def test_default_priors_ignore_rows_that_the_fit_ignores():
+    untidy = pd.concat([TABLE, pd.DataFrame({"subject": ["a"], "time": [365]})])
+    assert td.CohortPriors.for_data(untidy).shrink_rate.median == 1.5 / 8
+
+
 def test_impossible_priors_are_refused():
     with pytest.raises(ValueError, match="uncertainty must be a positive number"):
         td.Prior(1, 0, 1)

@@ -38,3 +38,7 @@ def test_every_scan_has_a_knot_in_any_unit(schedule, unit):
 def test_a_date_typed_as_a_time_is_refused():
     with pytest.raises(ValueError, match=r"'b' needs \d+ steps.*start of treatment"):
         Knots.for_visits(visits(a=[0, 7, 14, 21], b=[0, 7, 20260105]))
+
+
+def test_readings_in_close_pairs_do_not_set_the_spacing():
+    assert Knots.for_visits(visits(a=[0, 0.01, 7, 7.01, 14, 14.01, 21, 21.01])).spacing > 3

@@ -55,7 +55,7 @@ def test_encodings(read, encoding):
 
 
 def test_ids_stay_text(read):
-    names = ["-6958489842191471616", "007", "7", "NA"]
+    names = ["-6958489842191471616", "007", "7", "7.0"]
     assert (
         read("subject,time,size\n" + "".join(f"{n},0,1\n" for n in names)).subject.tolist() == names
     )
@@ -65,9 +65,9 @@ def test_every_change_is_announced_with_its_line(read, capsys):
     table = read(CLEAN + "\n012,84,\n007,0,41.5\n")
     assert table["size"][table.censored].item() == 22
     assert capsys.readouterr().err.splitlines() == [
-        "Censored row 4 at 22. That is the smallest positive size; set the real limit with lod=.",
         "Left out row 8: no time or no size.",
         "Left out row 9: an exact copy of an earlier row.",
+        "Censored row 4 at 22. That is the smallest positive size; set the real limit with lod=.",
     ]
 
 
@@ -100,9 +100,12 @@ def test_conflicting_rows_can_be_kept_or_dropped(read):
         (CLEAN + "012,84,12 mm\n", r"size is not a finite number in row 7 \('12 mm'\)"),
         (CLEAN + "012,84,inf\n", "not a finite number in row 7"),
         (CLEAN + "012,2026-01-05,3\n", "time is not a finite number in row 7.*since treatment"),
+        (CLEAN + "#N/A,84,3\n", "subject is missing in row 7"),
+        ("subject,time,size,group\n1,0,9,C\n1,7,8,T\n", "more than one group.*its own ID"),
+        ("subject,time,size,censored\na,0,9,1\na,1,8,1\na,2,7,1\nb,0,5,0\n", "about survival"),
         (CLEAN + "Total,168,122\n", "looks like a summary in row 7"),
         ("subject,time,size,CENS\na,0,5,1\n", "column CENS.*named 'censored'"),
-        (CLEAN + ",84,3\n", "subject is blank in row 7"),
+        (CLEAN + ",84,3\n", "subject is missing in row 7"),
         (CLEAN + "012,42,41\n", "differing rows for one time in rows 6, 7.*repeats='keep'"),
         (CLEAN + "012,84,3,5\n", "Row 7 has more cells"),
         (CLEAN + '012,84,"3\n', "not valid CSV"),
@@ -123,6 +126,27 @@ def test_impossible_limits_are_refused(lod):
         td.read_measurements(EXPECTED, lod)
 
 
+def test_numeric_ids_and_odd_indexes_of_a_frame():
+    frame = pd.DataFrame(
+        {"subject": [7, 7.0, np.nan], "time": [0, 1, np.nan], "size": [3, 2, np.nan]}
+    )
+    for source in (
+        frame,
+        frame.set_index(["subject", "time"], drop=False),
+        frame.set_index("time", drop=False),
+    ):
+        assert td.read_measurements(source).subject.tolist() == ["7", "7"]
+
+
+def test_readings_that_differ_below_the_limit_are_not_copies(read):
+    with pytest.raises(ValueError, match="differing rows"):
+        read(CLEAN + "007,84,3\n", lod=5)
+
+
+def test_a_scan_that_was_not_evaluable_is_missing_whatever_its_flag(read):
+    assert len(read("subject,time,size,censored\na,0,9,0\na,1,NE,1\n")) == 1
+
+
 def test_a_missing_file_is_a_value_error(tmp_path):
     with pytest.raises(ValueError, match="no file at"):
         td.read_measurements(tmp_path / "absent.csv")
@@ -140,6 +164,8 @@ scans = st.tuples(
 @given(st.lists(scans, min_size=1, unique_by=lambda scan: scan[:2]))
 def test_a_table_survives_a_round_trip(read, rows):
     frame = pd.DataFrame(rows, columns=EXPECTED.columns)
+    # A subject with nothing but limits, all different, is refused on purpose.
+    frame.loc[~frame.subject.duplicated(), "censored"] = False
     table = frame.sort_values(["subject", "time"], ignore_index=True)
     pd.testing.assert_frame_equal(td.read_measurements(frame), table, check_exact=True)
     pd.testing.assert_frame_equal(read(frame.to_csv(index=False)), table, check_exact=True)

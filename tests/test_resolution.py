@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tumordyn.cohort.reading import recorded_resolution, rounding_variance
+from tumordyn.cohort.reading import censoring_threshold, recorded_resolution, rounding_variance
 
 
 def table(sizes):
@@ -29,3 +29,15 @@ def test_a_few_round_numbers_are_not_taken_for_a_coarse_ruler():
 def test_rounding_variance_is_that_of_actual_rounding(rng):
     true = rng.uniform(19.5, 20.5, 100_000)
     assert rounding_variance(20.0, 1.0) == pytest.approx(np.log(20 / true).var(), rel=0.03)
+
+
+def test_single_precision_sizes_keep_their_resolution(rng):
+    sizes = rng.uniform(10, 90, (30, 6)).round(1).astype(np.float32).astype(float)
+    np.testing.assert_allclose(recorded_resolution(table(sizes)), 0.1, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("limit", "step"), [(5, 1), (4.2, 1), (0.01, 1), (0.3, 0.1)])
+def test_the_threshold_is_where_a_rounded_reading_drops_below_the_limit(limit, step):
+    threshold = censoring_threshold(np.array(limit), np.array(step))
+    under, over = (np.round(threshold * nudge / step) * step for nudge in (0.999, 1.001))
+    assert under < limit <= over

@@ -120,8 +120,9 @@ def reference(problem, data, draw):
                 size = baseline * np.exp(-kg @ overlap)
             else:
                 size = baseline * (f0 * np.exp(-ks @ overlap) + (1 - f0) * np.exp(kg @ overlap))
-            scale = np.sqrt(error_sd**2 + 1 / (12 * scan.size**2))
-            z = np.log(scan.size / size) / scale
+            # Sizes are whole numbers, so "below 5" was below 4.5 before rounding.
+            scale = np.sqrt(error_sd**2 + (0 if scan.censored else 1 / (12 * scan.size**2)))
+            z = np.log((scan.size - 0.5 * scan.censored) / size) / scale
             density += law.logcdf(z) if scan.censored else law.logpdf(z) - np.log(scale)
             log_sizes.append(np.log(size))
     return np.array(log_sizes), density

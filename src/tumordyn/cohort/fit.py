@@ -46,7 +46,7 @@ def fit_cohort(
     default it is read from the data.
 
     Four chains run for `draws` iterations, and on to `max_iterations` (20 times `draws` by
-    default) while R-hat or ESS falls short; at most `draws` of each are kept. The first
+    default) while R-hat or ESS falls short, thinning as they go. The first
     divergence restarts them with half the step size. A fit that has still not converged is
     returned with a `ConvergenceWarning`.
     """

@@ -96,7 +96,8 @@ def _usual_gap(scans: pd.MultiIndex, gaps_with_zero: Array) -> float:
     # A baseline scan a few days before time 0 says nothing about how often scans are taken.
     between_scans = scans.unique().sort_values().to_frame(index=False).groupby(0)[1].diff().dropna()
     gaps = between_scans if len(between_scans) else gaps_with_zero[gaps_with_zero > 0]
-    return float(np.median(gaps)) if len(gaps) else 1.0
+    # The floor keeps readings taken in close pairs from setting the pace.
+    return float(max(np.median(gaps), np.quantile(gaps, 0.75) / 2)) if len(gaps) else 1.0
 
 
 def _refuse_long_paths(names: pd.Index, counts: Array, spacing: float) -> None:

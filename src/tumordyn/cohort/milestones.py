@@ -10,7 +10,7 @@ def nadir_time(shrink_rate: Values, growth_rate: Values, sensitive_fraction: Val
     loss = np.multiply(sensitive_fraction, shrink_rate)
     gain = np.subtract(1, sensitive_fraction) * growth_rate
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(loss > gain, np.log(loss / gain) / np.add(shrink_rate, growth_rate), 0.0)
+        return np.where(loss <= gain, 0.0, np.log(loss / gain) / np.add(shrink_rate, growth_rate))
 
 
 def regrowth_time(shrink_rate: Values, growth_rate: Values, sensitive_fraction: Values) -> Array:

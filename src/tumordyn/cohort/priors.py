@@ -8,6 +8,7 @@ import pandas as pd
 
 from tumordyn.cohort.dynamics import Array
 from tumordyn.cohort.model import CohortModel, to_link
+from tumordyn.data.measurements import read_measurements
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class CohortPriors:
     @classmethod
     def for_data(cls, data: pd.DataFrame) -> "CohortPriors":
         """Return the defaults: wide priors that take only their units from a measurement table."""
+        data = read_measurements(data)
         last_visit = data.groupby("subject")["time"].max()
         follow_up = float(last_visit[last_visit > 0].median())
         log_size = np.log(starting_sizes(data))

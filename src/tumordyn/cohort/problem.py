@@ -11,7 +11,7 @@ from tumordyn.cohort.dynamics import Array
 from tumordyn.cohort.knots import Knots
 from tumordyn.cohort.model import CohortModel
 from tumordyn.cohort.priors import CohortPriors
-from tumordyn.cohort.reading import recorded_resolution, rounding_variance
+from tumordyn.cohort.reading import censoring_threshold, recorded_resolution, rounding_variance
 from tumordyn.cohort.tuning import first_hints
 from tumordyn.data.measurements import read_measurements
 
@@ -63,6 +63,7 @@ class CohortProblem:
         """Return the data block of cohort.stan."""
         knots, size = self.knots, self.table["size"].to_numpy()
         censored = self.table["censored"].to_numpy()
+        threshold = censoring_threshold(size, self.resolution)
         patient = knots.subject[knots.of_scan]
         everyone = np.arange(len(knots.names))
         series = knots.doubled()
@@ -93,8 +94,8 @@ class CohortProblem:
             "J": len(knots.time),
             "longest": len(series.rounds),
             "followed": [len(round_) for round_ in series.rounds],
-            "log_reading": np.log(size),
-            "rounding_variance": rounding_variance(size, self.resolution),
+            "log_reading": np.log(np.where(censored, threshold, size)),
+            "rounding_variance": np.where(censored, 0, rounding_variance(size, self.resolution)),
             "since_update": series.dt[series.steps],
             "dt": knots.dt,
             "dt_treated": knots.dt_treated,

@@ -13,6 +13,7 @@ from tumordyn.cohort.model import CohortModel, Error, ErrorSd, Rates, subject_va
 from tumordyn.cohort.paths import size_at_scans, trace_paths
 from tumordyn.cohort.priors import CohortPriors
 from tumordyn.cohort.reading import draw_readings
+from tumordyn.data.measurements import number_replicates
 
 
 class Simulation(NamedTuple):
@@ -53,6 +54,8 @@ def simulate_cohort(
         population = population.draw(model, rng)
     values = _checked_population(population, model)
     table = _checked_visits(visits).assign(limit=0.0 if lod is None else np.asarray(lod, float))
+    if not ((table["limit"] >= 0).all() and resolution >= 0):
+        raise ValueError("lod and resolution must be numbers that are not negative; 0 means none.")
     table = table.sort_values(["subject", "time"], kind="stable", ignore_index=True)
     knots = Knots.for_visits(table)
 
@@ -71,9 +74,8 @@ def simulate_cohort(
     )
     limit = table.pop("limit")
     data = table.assign(size=np.maximum(reading, limit), censored=reading < limit)
-    if data.duplicated(["subject", "time"]).any():
-        data["replicate"] = (data.groupby(["subject", "time"]).cumcount() + 1).astype(str)
-    return Simulation(data, truth)
+    repeated = data.duplicated(["subject", "time"]).any()
+    return Simulation(number_replicates(data) if repeated else data, truth)
 
 
 def _checked_population(
@@ -98,7 +100,10 @@ def _checked_population(
 def _checked_visits(visits: pd.DataFrame) -> pd.DataFrame:
     if visits.empty or not {"subject", "time"} <= set(visits.columns):
         raise ValueError("visits needs the columns subject and time, and a row for each scan.")
-    table = visits[["subject", "time"]].astype({"subject": str, "time": float})
-    if not np.isfinite(table["time"]).all():
-        raise ValueError("A visit has no time. Give a finite number in every row of visits.")
-    return table
+    if (
+        visits["subject"].isna().any()
+        or visits["time"].dtype.kind not in "iuf"
+        or not np.isfinite(visits["time"]).all()
+    ):
+        raise ValueError("Every row of visits needs a subject, and a finite number as its time.")
+    return visits[["subject", "time"]].astype({"subject": str, "time": float})

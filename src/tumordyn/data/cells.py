@@ -13,7 +13,10 @@ ROWS_NAMED = 5
 
 def as_text(column: pd.Series) -> pd.Series:
     """Return a column as stripped text, with empty text where a value is absent."""
-    return column.astype("string").fillna("").str.strip()
+    text = column.astype("string").fillna("").str.strip()
+    # One blank cell makes pandas hold IDs as floats, and subject 7 must not become "7.0".
+    is_float = column.astype(object).map(lambda value: isinstance(value, float)).astype(bool)
+    return text.mask(is_float, text.str.removesuffix(".0"))
 
 
 def name_rows(selected: pd.Series) -> str:

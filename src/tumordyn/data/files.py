@@ -54,8 +54,8 @@ def _find_header(lines: list[str], wanted: set[str]) -> tuple[int, str]:
     def resemblance(candidate: tuple[int, str]) -> tuple[int, int]:
         line, separator = candidate
         cells = next(csv.reader([lines[line]], delimiter=separator, skipinitialspace=True))
-        names = {plain_name(cell) for cell in cells} - {""}
-        return len(wanted & names), len(names)
+        names = [plain_name(cell) for cell in cells if cell.strip()]
+        return len(wanted.intersection(names)), len(names)
 
     searched = range(min(len(lines), HEADER_SEARCH_LINES))
     candidates = [(line, separator) for line in searched for separator in SEPARATORS]

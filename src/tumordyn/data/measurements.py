@@ -8,7 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from tumordyn.data.cells import as_text, name_rows, read_flags, read_numbers, refuse
+from tumordyn.data.cells import MISSING, as_text, name_rows, read_flags, read_numbers, refuse
 from tumordyn.data.files import plain_name, read_text_table
 from tumordyn.progress import announce
 
@@ -18,6 +18,8 @@ OPTIONAL_COLUMNS = ["censored", "group", "replicate"]
 SUMMARY_ROWS = ["total", "grand total", "subtotal", "sum", "mean", "average", "median"]
 # These change what a size means, so reading the table without them would misread it.
 UNREAD_FLAGS = ["cens", "blq", "mdv", "evid"]
+# No instrument's limit changes this often within one subject's scans.
+FEWEST_SUSPECT_LIMITS = 3
 
 Repeats = Literal["refuse", "keep", "drop"]
 
@@ -51,15 +53,18 @@ def read_measurements(
     if group is not None:
         required["group"] = group
     if isinstance(source, pd.DataFrame):
-        frame, separator = source if source.index.is_unique else source.reset_index(drop=True), ","
+        # Messages name rows by their labels, or by position if the labels would be ambiguous.
+        labelled = source.index.is_unique and source.index.nlevels == 1
+        frame = source.rename_axis(index=None) if labelled else source.reset_index(drop=True)
+        separator = ","
     elif isinstance(source, str | os.PathLike):
         frame, separator = read_text_table(Path(source).expanduser(), required.values())
     else:
         raise ValueError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
 
     text = _pick_columns(frame, required)
-    table = _read_rows(text, lod, decimal_comma=separator != ",")
-    table = _settle_repeats(table, repeats)
+    table = _read_rows(text, decimal_comma=separator != ",")
+    table = _apply_limit(_settle_repeats(table, repeats), lod)
     if table.empty:
         raise ValueError(
             "The table has no rows with both a time and a size. Give one row per scan, with "
@@ -92,15 +97,12 @@ def _pick_columns(frame: pd.DataFrame, required: dict[str, str]) -> pd.DataFrame
     return text[(text != "").any(axis="columns")]
 
 
-def _read_rows(text: pd.DataFrame, lod: float | None, *, decimal_comma: bool) -> pd.DataFrame:
-    nameless = text["subject"] == ""
-    refuse(nameless, text["subject"], "is blank", "Give the subject on every row.")
-    summary = text["subject"].str.casefold().isin(SUMMARY_ROWS)
-    refuse(summary, text["subject"], "looks like a summary", "Delete rows that are not scans.")
-    time = read_numbers(
-        text["time"], "Give the time since treatment began.", decimal_comma=decimal_comma
-    )
-    size, censored = _read_sizes(text, lod, decimal_comma=decimal_comma)
+def _read_rows(text: pd.DataFrame, *, decimal_comma: bool) -> pd.DataFrame:
+    """Return the rows that have a time and a size. A censored size with no limit is 0."""
+    _check_subjects(text)
+    remedy = "Give the time since treatment began."
+    time = read_numbers(text["time"], remedy, decimal_comma=decimal_comma)
+    size, censored = _read_sizes(text, decimal_comma=decimal_comma)
     table = pd.DataFrame(
         {"subject": text["subject"].astype(str), "time": time, "size": size, "censored": censored}
     )
@@ -112,42 +114,68 @@ def _read_rows(text: pd.DataFrame, lod: float | None, *, decimal_comma: bool) ->
     return table[~missing]
 
 
-def _read_sizes(
-    text: pd.DataFrame, lod: float | None, *, decimal_comma: bool
-) -> tuple[pd.Series, pd.Series]:
-    written = text["size"].mask(text["size"].str.casefold().isin(BELOW_LIMIT), "0")
+def _check_subjects(text: pd.DataFrame) -> None:
+    subject, folded = text["subject"], text["subject"].str.casefold()
+    refuse(folded.isin(MISSING), subject, "is missing", "Give the subject's ID on every row.")
+    refuse(
+        folded.isin(SUMMARY_ROWS),
+        subject,
+        "looks like a summary",
+        "Delete rows that are not scans.",
+    )
+    if "group" in text:
+        groups = text["group"].mask(text["group"] == "").groupby(subject).transform("nunique")
+        refuse(groups > 1, subject, "is in more than one group", "Give each subject its own ID.")
+
+
+def _read_sizes(text: pd.DataFrame, *, decimal_comma: bool) -> tuple[pd.Series, pd.Series]:
+    flagged = read_flags(text["censored"]) if "censored" in text else False
+    no_number = text["size"].str.casefold().isin(BELOW_LIMIT) | (flagged & (text["size"] == ""))
+    written = text["size"].mask(no_number, "0")
     size = read_numbers(
         written.str.replace(r"^<\s*(?=[\d.,])", "", regex=True),
         "Write a plain number such as 12.5, '<5' for a scan below a limit, or leave it blank.",
         decimal_comma=decimal_comma,
     )
     refuse(size < 0, written, "is negative", "Give the size itself, not its logarithm or change.")
-    censored = written.str.startswith("<").astype(bool)
-    if "censored" in text:
-        censored |= read_flags(text["censored"])
+    censored = written.str.startswith("<").astype(bool) | flagged
+    always = censored.groupby(text["subject"]).transform("all")
+    refuse(
+        always
+        & (size.groupby(text["subject"]).transform("nunique") >= FEWEST_SUSPECT_LIMITS)
+        & ~censored.all(),
+        text["subject"],
+        "has every scan censored, at changing sizes,",
+        "Here 'censored' means below the limit of detection; if it is about survival, rename it.",
+    )
+    return size, censored
+
+
+def _apply_limit(table: pd.DataFrame, lod: float | None) -> pd.DataFrame:
+    size = table["size"]
     # A censored row that states its own limit keeps it.
-    needs_limit = (size == 0) | (censored & size.isna()) | (~censored & (size < (lod or 0)))
-    if needs_limit.any():
-        limit = lod or size[size > 0].min()
-        if math.isnan(limit):
-            raise ValueError("No size is above zero. Check that the right column is the size.")
-        basis = "" if lod else " That is the smallest positive size; set the real limit with lod=."
-        announce(f"Censored {name_rows(needs_limit)} at {limit:g}.{basis}")
-        size = size.mask(needs_limit, limit)
-    return size, censored | needs_limit
+    needs_limit = (size == 0) | (~table["censored"] & (size < (lod or 0)))
+    if not needs_limit.any():
+        return table
+    limit = lod or size[size > 0].min()
+    if math.isnan(limit):
+        raise ValueError("No size is above zero. Check that the right column is the size.")
+    basis = "" if lod else " That is the smallest positive size; set the real limit with lod=."
+    announce(f"Censored {name_rows(needs_limit)} at {limit:g}.{basis}")
+    return table.assign(
+        size=size.mask(needs_limit, limit), censored=table["censored"] | needs_limit
+    )
 
 
 def _settle_repeats(table: pd.DataFrame, repeats: Repeats) -> pd.DataFrame:
-    visit = ["subject", "time"]
+    reading = ["subject", "time", *table.columns.intersection(["replicate"])]
     if repeats == "keep":
-        repeated = table.duplicated(visit).any()
-        numbers = (table.groupby(visit).cumcount() + 1).astype(str)
-        return table.assign(replicate=numbers) if repeated else table
+        return number_replicates(table) if table.duplicated(reading).any() else table
     copies = table.duplicated()
     if copies.any():
         announce(f"Left out {name_rows(copies)}: an exact copy of an earlier row.")
         table = table[~copies]
-    conflicts = table.duplicated([*visit, *table.columns.intersection(["replicate"])], keep=False)
+    conflicts = table.duplicated(reading, keep=False)
     if repeats == "refuse":
         remedy = (
             "Correct the table, or use read_measurements(..., repeats='keep') if they are "
@@ -157,3 +185,8 @@ def _settle_repeats(table: pd.DataFrame, repeats: Repeats) -> pd.DataFrame:
     elif conflicts.any():
         announce(f"Left out {name_rows(conflicts)}: differing rows for one time.")
     return table[~conflicts]
+
+
+def number_replicates(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with the readings of each visit labelled 1, 2 and so on."""
+    return table.assign(replicate=(table.groupby(["subject", "time"]).cumcount() + 1).astype(str))

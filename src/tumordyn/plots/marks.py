@@ -29,7 +29,9 @@ def band(
 ) -> Axes:
     """Draw the median and the central 50% and 90% of `draws`, whose last axis is `time`."""
     ax, time = ax or plt.gca(), np.asarray(time)
-    levels = np.quantile(np.asarray(draws).reshape(-1, len(time)), [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
+    levels = np.quantile(
+        np.asarray(draws).reshape(-1, len(time)), [0.05, 0.25, 0.5, 0.75, 0.95], axis=0
+    )
     for low, high in ((0, 4), (1, 3)):
         ax.fill_between(
             time,

@@ -11,6 +11,8 @@ from tumordyn.sampling.chains import Chains, Draws, Stretch
 from tumordyn.sampling.diagnostics import diagnose_draws
 
 STEP_SIZE_WARMUP = 50
+# Thinning to fewer draws per chain than this could by itself hold the ESS below the rule.
+FEWEST_KEPT = 1000
 # Values per chain in one run of CmdStan, all of which are in memory at once.
 LARGEST_STRETCH = 5_000_000
 
@@ -38,7 +40,7 @@ def sample_to_convergence(
     """Run `draws` iterations per chain, and more while R-hat or ESS of `monitored` falls short.
 
     The first divergence discards what was drawn and halves the step size. Later ones stay in
-    the result. At most `draws` draws per chain are kept.
+    the result. The restart has a fresh budget.
     """
     first = chains.run(
         data,
@@ -50,7 +52,7 @@ def sample_to_convergence(
     )
     values_per_draw = sum(values[0].size for values in first.draws.values())
     length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
-    record, restarted, extended = _Record(draws), False, False
+    record, restarted, extended = _Record(max(draws, FEWEST_KEPT)), False, False
     task = "Sampling"
     while record.iterations < max_iterations:
         goal = draws if record.iterations < draws else max_iterations
@@ -60,7 +62,7 @@ def sample_to_convergence(
         if record.stats["diverging"].any() and not restarted:
             announce("The sampler diverged. Starting the draws again with half the step size.")
             chains.step_size = float(record.stats["step_size"][0, -1]) / 2
-            record, restarted = _Record(draws), True
+            record, restarted = _Record(max(draws, FEWEST_KEPT)), True
         elif record.iterations >= draws:
             diagnosis = diagnose_draws(monitored(record.draws), divergences=0)
             if diagnosis.mixed:
