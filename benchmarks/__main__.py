@@ -1,0 +1,45 @@
+"""Run the named suites, or all of them; store their rows and rewrite the page's tables."""
+
+import json
+import sys
+from typing import Any
+
+from benchmarks import compiling
+from benchmarks.measure import measure
+from benchmarks.report import RESULTS, write_tables
+
+SEEDS = (1, 2, 3)
+Case = tuple[str, str, int]
+
+
+def cases(methods: list[str], data: list[str], seeds: tuple[int, ...] = SEEDS) -> list[Case]:
+    # Methods alternate, so that a slow spell of the machine falls on all of them.
+    return [(method, name, seed) for name in data for seed in seeds for method in methods]
+
+
+SUITES = {
+    "post": cases(["drifting", "untuned", "post", "numpyro"], ["trial:0.1:20", "trial:0.05:20"]),
+    "scaling": cases(["drifting"], ["trial:0.1:20", "trial:0.1:200"]),
+    "study1": cases(["constant", "drifting"], ["study:1"]),
+    "study2": cases(["drifting"], ["study:2"], (1,)),
+    "study5": cases(["drifting"], ["study:5"], (1,)),
+    "brms": cases(["constant", "brms"], ["study:4:100"], (1,)),
+    "study4-constant": cases(["constant"], ["study:4"], (1,)),
+    "study4-drifting": cases(["drifting"], ["study:4"], (1,)),
+}
+
+
+def run(suite: str) -> list[dict[str, Any]]:
+    if suite == "compile":
+        return compiling.measure()
+    rows = []
+    for case in SUITES[suite]:
+        rows.append(measure(*case))
+        print({name: x for name, x in rows[-1].items() if not isinstance(x, list)}, flush=True)
+    return rows
+
+
+for name in sys.argv[1:] or [*SUITES, "compile"]:
+    rows = ",\n".join(json.dumps(row) for row in run(name))
+    (RESULTS / f"{name}.json").write_text(f"[\n{rows}\n]\n")
+    write_tables()
