@@ -1,8 +1,8 @@
 /**
  * Log of the total size relative to its value when treatment began.
  *
- * The total is f0 exp(-killed) + (1 - f0) exp(grown). Factoring out the resistant cells leaves
- * an exponential that can only shrink, so fast rates do not overflow.
+ * Factoring out the resistant cells leaves an exponential that can only shrink, so fast rates
+ * do not overflow.
  *
  * @param odds Odds f0 / (1 - f0) that a cell is sensitive at time 0
  * @param grown Integral of kg from time 0; negative before treatment
@@ -37,7 +37,8 @@ vector drift(vector persistence, vector innovation, data array[] int followed) {
 
 /**
  * Sums of x over the elements after start[i], up to and including end[i]. Where end[i] comes
- * first the sum is negative, like an integral taken backwards.
+ * first the sum is negative, like an integral taken backwards. One running sum serves every
+ * patient; its rounding error is about 1e-16 of the largest element, far below any reading's.
  */
 vector sum_between(vector x, data array[] int start, data array[] int end) {
   vector[rows(x)] running = cumulative_sum(x);
