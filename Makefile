@@ -55,7 +55,7 @@ $(ENV): .conda/.created pyproject.toml
 
 .conda-peers/.ready: benchmarks/environment.yml
 	scripts/create_env.sh $< "$(CURDIR)/.conda-peers"
-	.conda-peers/bin/python -m pip install --quiet --root-user-action ignore numpyro
+	.conda-peers/bin/python -m pip install --quiet --root-user-action ignore numpyro scipy
 	touch $@
 
 clean:

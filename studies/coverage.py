@@ -21,7 +21,9 @@ def run() -> tuple[dict[str, Any], pd.DataFrame]:
         data, truth = td.simulate_cohort(td.TRIAL_PRIORS, visits, seed=rng, **options)
         # Every fit counts: leaving out the hard ones would bias the result.
         with warnings.catch_warnings(action="ignore", category=td.ConvergenceWarning):
-            fit = td.fit_cohort(data, priors=td.TRIAL_PRIORS, seed=trial, **options)
+            fit = td.fit_cohort(
+                data, priors=td.TRIAL_PRIORS, seed=trial, iterations=1000, **options
+            )
         converged += td.diagnose(fit).ok
         print(f"Trial {trial + 1} of {TRIALS}: {td.diagnose(fit)}", flush=True)
         for name in MODEL.varying:

@@ -66,7 +66,7 @@ def _fit_and_score(data: pd.DataFrame, **options: Any) -> tuple[np.ndarray, td.D
             visible,
             priors=td.CohortPriors.for_data(data[~last]),
             seed=SEED,
-            draws=ITERATIONS,
+            iterations=ITERATIONS,
             max_iterations=ITERATIONS,
             adapt_delta=0.8,
             **options,

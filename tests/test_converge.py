@@ -25,7 +25,7 @@ class ScriptedChains:
 
 
 def run(chains):
-    settings = {"draws": 1000, "max_iterations": 7000, "adapt_delta": 0.9}
+    settings = {"iterations": 1000, "max_iterations": 7000, "adapt_delta": 0.9}
     return sample_to_convergence(chains, {}, lambda d: {"value": d["value"]}, **settings)
 
 

@@ -25,7 +25,7 @@ TABLE = pd.DataFrame({"subject": "a", "time": [0, 4, 8], "size": [30, 20, 25], "
         (TABLE, {"rates": "fixed"}, "rates must be 'drifting' or 'constant'"),
         (TABLE, {"priors": {}}, "must be a CohortPriors"),
         (TABLE, {"resolution": -1}, "step to which sizes were rounded"),
-        (TABLE, {"draws": 0}, "draws must be a whole number"),
+        (TABLE, {"iterations": 0}, "iterations must be a whole number"),
         (TABLE, {"seed": 1.5}, "seed must be a whole number"),
         (TABLE, {"adapt_delta": 1}, "between 0 and 1"),
     ],
@@ -68,7 +68,7 @@ def test_default_priors_make_the_density_the_same_in_any_unit(ragged, rng):
 def short_fit(ragged):
     def fit(seed):
         with pytest.warns(td.ConvergenceWarning, match="Not converged"):
-            return td.fit_cohort(ragged, seed=seed, draws=20, max_iterations=20)
+            return td.fit_cohort(ragged, seed=seed, iterations=20, max_iterations=20)
 
     return fit
 
@@ -117,9 +117,7 @@ def test_the_tuned_sampler_agrees_with_importance_sampling_from_the_simulator(rn
     """With one noisy patient, weighting simulated patients by their likelihood is exact."""
     table = pd.DataFrame({"subject": "a", "time": [0, 4, 8, 12], "size": [60, 15, 9, 16]})
     priors = dataclasses.replace(td.TRIAL_PRIORS, error_sd=td.Prior(0.25, 1e-3, 1))
-    fit = td.fit_cohort(
-        table, error="lognormal", error_sd="shared", priors=priors, seed=1, draws=2000
-    )
+    fit = td.fit_cohort(table, error="lognormal", error_sd="shared", priors=priors, seed=1)
 
     n, model = 1_000_000, td.CohortModel(error="lognormal", error_sd="shared")
     population = priors.draw(model, rng, (n,))

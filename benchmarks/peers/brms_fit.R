@@ -26,25 +26,25 @@ priors <- c(
   set_prior(sprintf("lognormal(%f, %f)", location[5], given$mu_scale[5]), class = "sigma")
 )
 
-compiled <- brm(formula, scans, student(), priors, backend = "cmdstanr", chains = 0, silent = 2)
-set.seed(as.integer(arguments[2]))
-# Random starts put a daily rate near 1, which overflows; start near the priors, as a user must.
-start <- function() {
-  means <- lapply(location[1:4] + runif(4, -1, 1), as.array)
-  setNames(means, paste0("b_", effects))
-}
-seconds <- system.time(
-  fit <- update(
-    compiled, recompile = FALSE, chains = 4, cores = 4, iter = 2000, init = start,
-    seed = as.integer(arguments[2]), refresh = 0, silent = 2
-  )
-)[["elapsed"]]
+# The program and data that brm() would run, given to cmdstanr directly. This spares brms its own
+# conversion, which needs an rstan that conda-forge cannot load beside this CmdStan.
+program <- stancode(formula, scans, student(), priors, backend = "cmdstanr")
+model <- cmdstanr::cmdstan_model(cmdstanr::write_stan_file(program))
+data <- unclass(standata(formula, scans, student(), priors))
 
-names <- c(paste0("b_", effects, "_Intercept"), "sigma", paste0("sd_id__", effects, "_Intercept"))
-draws <- aperm(unclass(as_draws_array(fit, variable = names))[, , names], c(2, 1, 3))
+seed <- as.integer(arguments[2])
+set.seed(seed)
+# Random starts put a daily rate near 1, which overflows; start near the priors, as a user must.
+start <- function() setNames(lapply(location[1:4] + runif(4, -1, 1), as.array), paste0("b_", effects))
+names <- c(paste0("b_", effects), "sigma", paste0("sd_", 1:4))
+seconds <- system.time({
+  fit <- model$sample(data, seed = seed, init = start, parallel_chains = 4, show_exceptions = FALSE)
+  draws <- aperm(unclass(fit$draws(names)), c(2, 1, 3))
+})[["elapsed"]]
+
 draws[, , c(1, 2, 4)] <- exp(draws[, , c(1, 2, 4)])
 draws[, , 3] <- plogis(draws[, , 3])
-divergences <- sum(nuts_params(fit, pars = "divergent__")$Value)
+divergences <- sum(fit$diagnostic_summary(quiet = TRUE)$num_divergent)
 jsonlite::write_json(
   list(draws = draws, divergences = divergences, seconds = seconds),
   arguments[3], auto_unbox = TRUE, digits = 10

@@ -21,7 +21,7 @@ from tumordyn.sampling.programs import stan_model
 # Draws and tree depth. Early runs are shallow, as their metric is too poor to reward long paths.
 PILOTS = ((50, 5), (120, 7), (300, 7))
 ENOUGH_PILOT_ESS = 15
-FEWEST_DRAWS = 10
+FEWEST_ITERATIONS = 10
 
 
 def fit_cohort(
@@ -33,8 +33,8 @@ def fit_cohort(
     priors: CohortPriors | None = None,
     resolution: float | None = None,
     seed: int | None = None,
-    draws: int = 1000,
-    max_iterations: int | None = None,
+    iterations: int = 2000,
+    max_iterations: int = 20_000,
     adapt_delta: float = 0.95,
 ) -> xr.DataTree:
     """Return the posterior of the hierarchical two-compartment model, as an ArviZ DataTree.
@@ -45,13 +45,11 @@ def fit_cohort(
     ``CohortPriors.for_data(data)``. `resolution` is the step to which sizes were rounded; by
     default it is read from the data.
 
-    Four chains run for `draws` iterations, and on to `max_iterations` (20 times `draws` by
-    default) while R-hat or ESS falls short, thinning as they go. The first
-    divergence restarts them with half the step size. A fit that has still not converged is
-    returned with a `ConvergenceWarning`.
+    Four chains run for `iterations`, and on to `max_iterations` while R-hat or ESS falls short.
+    Long runs of large cohorts are thinned. The first divergence restarts the chains with half the
+    step size. A fit that has still not converged is returned with a `ConvergenceWarning`.
     """
-    max_iterations = 20 * draws if max_iterations is None else max_iterations
-    _check_settings(seed, draws, max_iterations, adapt_delta)
+    _check_settings(seed, iterations, max_iterations, adapt_delta)
     problem = CohortProblem.of(data, CohortModel(rates, error, error_sd), priors, resolution)
     seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
     rng = np.random.default_rng(seed)
@@ -63,7 +61,7 @@ def fit_cohort(
         chains,
         stan_data,
         problem.population,
-        draws=draws,
+        iterations=iterations,
         max_iterations=max_iterations,
         adapt_delta=adapt_delta,
     )
@@ -100,11 +98,13 @@ def _run_pilots(chains: Chains, problem: CohortProblem) -> dict[str, Any]:
     return data
 
 
-def _check_settings(seed: int | None, draws: int, max_iterations: int, adapt_delta: float) -> None:
+def _check_settings(
+    seed: int | None, iterations: int, max_iterations: int, adapt_delta: float
+) -> None:
     floors = [
         ("seed", seed or 0, 0),
-        ("draws", draws, FEWEST_DRAWS),
-        ("max_iterations", max_iterations, draws),
+        ("iterations", iterations, FEWEST_ITERATIONS),
+        ("max_iterations", max_iterations, iterations),
     ]
     for name, value, least in floors:
         if not isinstance(value, int | np.integer) or value < least:

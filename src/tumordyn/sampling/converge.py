@@ -11,9 +11,10 @@ from tumordyn.sampling.chains import Chains, Draws, Stretch
 from tumordyn.sampling.diagnostics import diagnose_draws
 
 STEP_SIZE_WARMUP = 50
+EXTENSION = 1000
 # Thinning to fewer draws per chain than this could by itself hold the ESS below the rule.
 FEWEST_KEPT = 1000
-# Values per chain in one run of CmdStan, all of which are in memory at once.
+# Values per chain that one run of CmdStan may write, and beyond which the draws are thinned.
 LARGEST_STRETCH = 5_000_000
 
 
@@ -33,11 +34,11 @@ def sample_to_convergence(
     data: Mapping[str, Any],
     monitored: Callable[[Draws], Draws],
     *,
-    draws: int,
+    iterations: int,
     max_iterations: int,
     adapt_delta: float,
 ) -> Sample:
-    """Run `draws` iterations per chain, and more while R-hat or ESS of `monitored` falls short.
+    """Run `iterations` per chain, and more while R-hat or ESS of `monitored` falls short.
 
     The first divergence discards what was drawn and halves the step size. Later ones stay in
     the result. The restart has a fresh budget.
@@ -51,24 +52,25 @@ def sample_to_convergence(
         max_treedepth=7,
     )
     values_per_draw = sum(values[0].size for values in first.draws.values())
-    length = max(1, min(draws, LARGEST_STRETCH // values_per_draw))
-    record, restarted, extended = _Record(max(draws, FEWEST_KEPT)), False, False
+    room = max(1, LARGEST_STRETCH // values_per_draw)
+    capacity = max(room, FEWEST_KEPT)
+    record, restarted, extended = _Record(capacity), False, False
     task = "Sampling"
     while record.iterations < max_iterations:
-        goal = draws if record.iterations < draws else max_iterations
-        count = min(length, goal - record.iterations)
+        owed = iterations - record.iterations
+        count = min(room, owed if owed > 0 else EXTENSION, max_iterations - record.iterations)
         label = f"{task}: iterations {record.iterations + 1} to {record.iterations + count}"
         record.add(chains.run(data, label, count))
         if record.stats["diverging"].any() and not restarted:
             announce("The sampler diverged. Starting the draws again with half the step size.")
             chains.step_size = float(record.stats["step_size"][0, -1]) / 2
-            record, restarted = _Record(max(draws, FEWEST_KEPT)), True
-        elif record.iterations >= draws:
+            record, restarted = _Record(capacity), True
+        elif record.iterations >= iterations:
             diagnosis = diagnose_draws(monitored(record.draws), divergences=0)
             if diagnosis.mixed:
                 break
             if not extended and record.iterations < max_iterations:
-                announce(f"R-hat or ESS falls short after {draws} iterations. Sampling more.")
+                announce(f"R-hat or ESS falls short after {iterations} iterations. Sampling more.")
             extended = True
             table = diagnosis.table
             task = f"Sampling (R-hat {table.r_hat.max():.3f}, ESS {table.ess_bulk.min():.0f})"
