@@ -35,6 +35,7 @@ execute: compile
 
 studies: env
 	$(BIN)/python -m studies $(STUDY)
+	$(BIN)/python -m benchmarks.report
 
 bench: compile .conda-peers/.ready
 	$(BIN)/python -m benchmarks $(SUITE)

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import tumordyn as td
+
 RESULTS = Path(__file__).parent / "results"
 TABLES = Path(__file__).parents[1] / "book" / "reference" / "tables"
 METHODS = {
@@ -28,6 +30,7 @@ def write_tables() -> None:
         tables["real"] = _speed(pd.concat(real))
     if compared := [stored[name] for name in ("post", "brms") if name in stored]:
         tables["agreement"] = _agreement(pd.concat(compared))
+    tables["reading_error"] = td.load_study("reading_error").round(2)
     for name, table in tables.items():
         text = table.to_markdown(index=False, disable_numparse=True)
         (TABLES / f"{name}.md").write_text(text + "\n")
@@ -76,3 +79,7 @@ def _describe(data: str) -> str:
     kind, which, *patients = data.split(":")
     name = f"Error SD {which}" if kind == "trial" else f"Study {which}"
     return f"{name}, {patients[0]} patients" if patients else name
+
+
+if __name__ == "__main__":
+    write_tables()

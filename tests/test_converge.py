@@ -56,7 +56,8 @@ def test_one_divergence_restarts_with_half_the_step(rng, capsys):
     assert "diverged" in capsys.readouterr().err
 
 
-def test_a_second_divergence_is_kept_even_if_its_draw_is_thinned_away(rng):
+def test_a_second_divergence_is_kept_even_if_its_draw_is_thinned_away(rng, monkeypatch):
+    monkeypatch.setattr("tumordyn.sampling.converge.LARGEST_STRETCH", 2000)
     sample = run(ScriptedChains(rng, diverge_at=[5, 1003], repeat=250))
     assert 1003 not in sample.draws["clock"]
     assert sample.stats["diverging"][0].sum() == 1
